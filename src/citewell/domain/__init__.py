@@ -1,0 +1,1 @@
+"""The things citewell speaks of. Depends on pydantic alone."""

@@ -1,0 +1,67 @@
+"""What was read: documents, and the passages they are cut into."""
+
+import hashlib
+from bisect import bisect_right
+from datetime import UTC, datetime
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel, ConfigDict, Field
+
+ReadDepth = Literal["full", "abstract", "snippet", "none"]
+BlockKind = Literal["heading", "paragraph", "item", "code", "row"]
+
+
+def now() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)
+
+
+def sha256(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Block(NamedTuple):
+    """One heading, paragraph, list item, code sample or table row: a span of a document's text."""
+
+    kind: BlockKind
+    start: int
+    end: int
+    level: int = 0  # of a heading; 1 is the outermost
+
+
+class Origin(Frozen):
+    """Where a text came from. It is taken from the source or its catalogue, never from a model."""
+
+    url: str
+    title: str
+    authors: list[str] = []
+    published: str | None = None  # ISO 8601, as precise as is known: 2024, 2024-03 or 2024-03-09
+    retrieved_at: datetime = Field(default_factory=now)
+    read: ReadDepth = "full"
+
+
+class Document(Origin):
+    """The text of one file or page. Passages and quotes are spans of `text`."""
+
+    text: str = Field(repr=False)
+    blocks: list[Block] = Field(default=[], repr=False)
+    page_starts: list[int] = Field(default=[], repr=False)  # where each page begins, if it has any
+
+    def page_at(self, offset: int) -> int | None:
+        return bisect_right(self.page_starts, offset) or None
+
+
+class Passage(Frozen):
+    """A span of a document that can be read alone: `document.text[start:end] == text`."""
+
+    url: str
+    title: str
+    text: str
+    start: int
+    end: int
+    headings: tuple[str, ...] = ()  # the sections it lies in, outermost first, without the title
+    page: int | None = None
+    score: float = 0.0  # from 0 to 1, for the query that found it

@@ -1,0 +1,52 @@
+"""What a run tells its watchers. Events are stored in order, and the last one holds the report."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from citewell.domain.documents import Frozen
+from citewell.domain.report import Problem, Report, Usage
+
+
+class Started(Frozen):
+    kind: Literal["started"] = "started"
+    run_id: str
+
+
+class Progress(Frozen):
+    """A step is under way. With a `total`, events with the same `message` move one bar."""
+
+    kind: Literal["progress"] = "progress"
+    node: str
+    message: str
+    done: int | None = None
+    total: int | None = None
+
+
+class ProblemFound(Frozen):
+    kind: Literal["problem"] = "problem"
+    problem: Problem
+
+
+class Spent(Frozen):
+    """The run's totals so far."""
+
+    kind: Literal["usage"] = "usage"
+    usage: Usage
+
+
+class Draft(Frozen):
+    """The next piece of the report, with citations resolved and verdicts still pending."""
+
+    kind: Literal["draft"] = "draft"
+    text: str
+
+
+class Finished(Frozen):
+    kind: Literal["finished"] = "finished"
+    report: Report
+
+
+Event = Started | Progress | ProblemFound | Spent | Draft | Finished
+
+OnProgress = Callable[[str, int, int], None]
+"""Told of long work, from any thread: what is being done, how much is done, and of how much."""

@@ -1,0 +1,90 @@
+"""The result of a run. Its JSON form is format 1, which later releases must keep opening."""
+
+from typing import Literal
+
+from citewell.domain.documents import Frozen, Origin
+
+Status = Literal[
+    "queued", "running", "paused", "done", "partial", "no_evidence", "failed", "cancelled"
+]
+Verdict = Literal["supported", "partial", "contradicted", "unsupported", "uncited", "unchecked"]
+Confidence = Literal["high", "medium", "low"]
+
+
+class Source(Origin):
+    """A stored text that the report cites as `[number]`."""
+
+    number: int
+    sha256: str
+
+
+class Quote(Frozen):
+    """An exact span of a source: `stored_text[start:end] == text`."""
+
+    source: int
+    text: str
+    start: int
+    end: int
+    page: int | None = None
+
+
+class Statement(Frozen):
+    """A sentence, list item or table row, with the quotations it rests on."""
+
+    text: str
+    verdict: Verdict
+    score: float = 0.0
+    reason: str = ""
+    quotes: list[Quote] = []
+
+
+class Problem(Frozen):
+    """Something that was blocked, skipped, cut off or broken."""
+
+    kind: str
+    message: str
+
+
+class Usage(Frozen):
+    model_calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = 0.0  # None when a model's price is unknown
+    searches: int = 0
+    pages: int = 0
+
+
+class Brief(Frozen):
+    summary: str = ""
+    key_insights: list[str] = []
+    action_items: list[str] = []
+    sources: list[str] = []
+
+
+class Finding(Frozen):
+    claim: str
+    quotes: list[Quote]
+    confidence: Confidence
+
+
+class Contradiction(Frozen):
+    description: str
+    quotes: list[Quote]
+
+
+class Report(Frozen):
+    format: int = 1
+    id: str
+    question: str
+    status: Status
+    markdown: str = ""
+    statements: list[Statement] = []
+    sources: list[Source] = []
+    problems: list[Problem] = []
+    usage: Usage = Usage()
+    brief: Brief = Brief()
+    findings: list[Finding] = []
+    contradictions: list[Contradiction] = []
+    gaps: list[str] = []
+    table: None = None
+    changes: list[None] = []

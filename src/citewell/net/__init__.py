@@ -1,0 +1,1 @@
+"""HTTP that is guarded, paced and retried."""

@@ -1,0 +1,1 @@
+"""Bytes to documents, documents to passages, text to sentences."""

@@ -1,0 +1,1 @@
+"""The life of a run, from its question to its stored report."""

@@ -1,0 +1,138 @@
+"""The only reader of the environment, `.env` and the settings file."""
+
+import difflib
+import os
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+import platformdirs
+from dotenv import dotenv_values
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError, field_validator
+
+from citewell.domain.errors import UsageError, unknown_name
+
+PREFIX = "CITEWELL_"
+MODEL_KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "OLLAMA_API_KEY")
+MODEL_URLS = ("OPENAI_BASE_URL", "ANTHROPIC_BASE_URL", "GEMINI_BASE_URL", "OLLAMA_BASE_URL")
+
+
+def settings_file() -> Path:
+    return platformdirs.user_config_path("citewell") / "settings.toml"
+
+
+class Settings(BaseModel):
+    """Each field's alias is its variable. Keys and base URLs are looked up with `variable`."""
+
+    model_config = ConfigDict(frozen=True, populate_by_name=True)
+
+    research_model: str | None = Field(None, alias="RESEARCH_MODEL")
+    writer_model: str | None = Field(None, alias="WRITER_MODEL")
+    context_tokens: int | None = Field(None, alias="CITEWELL_CONTEXT_TOKENS", ge=2000)
+    results_per_query: int = Field(5, alias="MAX_SEARCH_RESULTS_PER_QUERY", ge=1, le=100)
+    search_timeout: float = Field(30, alias="SEARCH_TIMEOUT_SECONDS", gt=0, le=3600)
+    retry_seconds: float = Field(60, alias="CITEWELL_RETRY_SECONDS", ge=0, le=86400)
+    allow_hosts: tuple[str, ...] = Field((), alias="CITEWELL_ALLOW_HOSTS")
+    embedder: str | None = Field(None, alias="CITEWELL_EMBEDDER")
+    reranker: str | None = Field(None, alias="CITEWELL_RERANKER")
+    home: Path = Field(
+        default_factory=lambda: platformdirs.user_data_path("citewell"), alias="CITEWELL_HOME"
+    )
+    cache: Path = Field(
+        default_factory=lambda: platformdirs.user_cache_path("citewell"), alias="CITEWELL_CACHE"
+    )
+
+    _variables: dict[str, str] = PrivateAttr(default_factory=dict)
+
+    @field_validator("allow_hosts", mode="before")
+    @classmethod
+    def _split(cls, value: Any) -> Any:
+        return value.lower().replace(",", " ").split() if isinstance(value, str) else value
+
+    @field_validator("home", "cache")
+    @classmethod
+    def _absolute(cls, value: Path) -> Path:
+        return value.expanduser().absolute()
+
+    @classmethod
+    def load(cls, provider_variables: Iterable[str] = ()) -> Self:
+        """The environment beats `.env`, which beats the settings file. Empty counts as unset."""
+        known = [*cls.names(), *provider_variables]
+        in_file = _read_settings_file(known)
+        shared = [_read_dotenv(), os.environ]
+        variables = {
+            name: value.strip()
+            for layer in (in_file, *shared)
+            for name, value in layer.items()
+            if value and value.strip()
+        }
+        _refuse_misspellings(variables, known)
+        return cls.of(variables)
+
+    @classmethod
+    def of(cls, variables: Mapping[str, str]) -> Self:
+        try:
+            settings = cls.model_validate(variables, by_name=False)
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise UsageError(f"{first['loc'][0]}={first['input']}: {first['msg']}.") from None
+        settings._variables = dict(variables)
+        return settings
+
+    @classmethod
+    def names(cls) -> list[str]:
+        aliases = [field.alias for field in cls.model_fields.values() if field.alias]
+        return [*aliases, *MODEL_KEYS, *MODEL_URLS]
+
+    def variable(self, name: str) -> str | None:
+        return self._variables.get(name)
+
+    def key(self, name: str) -> str | None:
+        key = self.variable(name)
+        if key and not (key.isascii() and key.isprintable() and " " not in key):
+            raise UsageError(f"{name} holds a space or an unusual character. Paste the key again.")
+        return key
+
+    def redact(self, text: str) -> str:
+        """`text` without any key. Services like to repeat a rejected key in their errors."""
+        for name, value in self._variables.items():
+            # Shorter values are placeholders for local servers, and would match ordinary words.
+            if name.endswith(("_KEY", "_TOKEN")) and len(value) >= 8:
+                text = text.replace(value, f"({name})")
+        return text
+
+
+def _read_dotenv() -> Mapping[str, str | None]:
+    try:
+        return dotenv_values(".env", encoding="utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        raise UsageError(f"Cannot read .env ({error}). Save it as UTF-8.") from None
+
+
+def _read_settings_file(known: list[str]) -> dict[str, str]:
+    path = settings_file()
+    if not path.exists():
+        return {}
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise UsageError(f"Cannot read {path} as TOML: {error}") from None
+    variables = {}
+    for key, value in table.items():
+        name = key.upper().replace("-", "_")
+        name = name if name in known else PREFIX + name.removeprefix(PREFIX)
+        if name not in known:
+            raise unknown_name(f"setting in {path}:", key.upper(), known)
+        variables[name] = ",".join(map(str, value)) if isinstance(value, list) else str(value)
+    return variables
+
+
+def _refuse_misspellings(variables: Iterable[str], known: list[str]) -> None:
+    """Other programs and plug-ins share the environment, so only a near miss is an error."""
+    ours = {name.removeprefix(PREFIX): name for name in known}
+    for name in variables:
+        if name.startswith(PREFIX) and name not in known:
+            near = difflib.get_close_matches(name.removeprefix(PREFIX), ours, n=1, cutoff=0.8)
+            if near:
+                raise unknown_name("setting", name, [ours[near[0]]])

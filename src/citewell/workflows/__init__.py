@@ -1,0 +1,1 @@
+"""The research graph and its nodes."""

@@ -1,0 +1,1 @@
+"""Loopback servers that speak as the outside services do."""
