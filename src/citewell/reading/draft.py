@@ -1,0 +1,113 @@
+"""What every reader fills in: blocks of clean text, and the source's own metadata."""
+
+import re
+import textwrap
+from collections.abc import Sequence
+from datetime import date
+from itertools import zip_longest
+
+from citewell.domain.documents import Block, BlockKind, Document
+
+MAX_TITLE = 300
+MAX_COLUMN_NAME = 100  # it is repeated in every row
+
+_UNPRINTABLE = re.compile(
+    r"\x1b\[[0-9;]{0,40}[A-Za-z]"  # a terminal's colour code, as found in logs
+    r"|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u202a-\u202e\u2066-\u2069"
+    r"\ud800-\udfff\ufeff\ufffe\uffff]"
+)
+_UNSPACED = r"[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]"
+_WRAP_IN_UNSPACED_SCRIPT = re.compile(rf"\n(?<={_UNSPACED}\n)[ \t]*(?={_UNSPACED})")
+_ISO_DATE = re.compile(r"([12]\d{3})(?:[-/](\d\d?)(?:[-/](\d\d?))?)?(?=$|[T ])", re.ASCII)
+
+
+def one_line(text: str) -> str:
+    """Printable text with its wrapped lines joined and its spaces single."""
+    return " ".join(_WRAP_IN_UNSPACED_SCRIPT.sub("", _UNPRINTABLE.sub("", text)).split())
+
+
+def iso_date(value: str) -> str | None:
+    """The date that opens an ISO-like time stamp, as precise as it is there."""
+    match = _ISO_DATE.match(value.strip())
+    if not match:
+        return None
+    year, month, day = match.groups()
+    try:
+        whole = date(int(year), int(month or 1), int(day or 1)).isoformat()
+    except ValueError:
+        return None
+    return whole[: 10 if day else 7 if month else 4]
+
+
+def row_text(names: Sequence[str], cells: Sequence[str]) -> str:
+    """A table row that can be quoted alone: "Name: x; Price: y"."""
+    named = (
+        (one_line(name[:MAX_COLUMN_NAME]).rstrip(":"), one_line(cell))
+        for name, cell in zip_longest(names[: len(cells)], cells, fillvalue="")
+    )
+    return "; ".join(f"{name}: {cell}" if name else cell for name, cell in named if cell)
+
+
+class Draft:
+    """A document under construction."""
+
+    def __init__(self) -> None:
+        self.title = ""
+        self.authors: list[str] = []
+        self.published: str | None = None
+        self._pieces: list[str] = []
+        self._length = 0
+        self._blocks: list[Block] = []
+        self._page_starts: list[int] = []
+        self._pages = 0
+
+    @property
+    def has_prose(self) -> bool:
+        return any(block.kind != "heading" for block in self._blocks)
+
+    def add(self, kind: BlockKind, text: str, level: int = 0) -> None:
+        """Add a block, unless it is blank.
+
+        On a block that is not a heading, a `level` ends the sections deeper than that level.
+        """
+        if kind == "code":
+            lines = (line.rstrip() for line in _UNPRINTABLE.sub("", text).splitlines())
+            text = textwrap.dedent("\n".join(lines)).strip("\n")
+        else:
+            text = one_line(text)
+        if text:
+            start = self._append("\n\n" if self._blocks else "", text)
+            self._blocks.append(Block(kind, start, self._length, level))
+
+    def extend(self, joint: str, text: str) -> None:
+        """Continue the last block, as a paragraph does that runs over a page break."""
+        if text := one_line(text):
+            self._append(joint, text)
+            self._blocks[-1] = self._blocks[-1]._replace(end=self._length)
+
+    def start_page(self) -> None:
+        self._pages += 1
+
+    def finish(self, url: str, file_name: str) -> Document:
+        text = "".join(self._pieces)
+        title = one_line(self.title) or self._opening_heading(text) or one_line(file_name)
+        return Document(
+            url=url,
+            title=title[:MAX_TITLE],
+            authors=list(dict.fromkeys(filter(None, map(one_line, self.authors)))),
+            published=self.published,
+            text=text,
+            blocks=self._blocks,
+            page_starts=self._page_starts + [len(text)] * (self._pages - len(self._page_starts)),
+        )
+
+    def _append(self, joint: str, text: str) -> int:
+        start = self._length + len(joint)
+        self._page_starts += [start] * (self._pages - len(self._page_starts))
+        self._pieces += (joint, text)
+        self._length = start + len(text)
+        return start
+
+    def _opening_heading(self, text: str) -> str:
+        first = self._blocks[0]
+        return text[first.start : first.end] if (first.kind, first.level) == ("heading", 1) else ""

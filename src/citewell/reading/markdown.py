@@ -1,0 +1,38 @@
+"""Markdown: CommonMark with tables, inline HTML and YAML front matter."""
+
+import re
+
+from markdown_it import MarkdownIt
+
+from citewell.reading import markup
+from citewell.reading.decoding import decode
+from citewell.reading.draft import Draft, iso_date
+
+_FRONT_MATTER = re.compile(r"---\n((?:\w[\w-]*:|#).*?)\n(?:---|\.\.\.)(?:\n|$)", re.DOTALL)
+_FIELD = re.compile(r"^(title|authors?|date):(.*(?:\n *- .*)*)", re.MULTILINE)
+# The parser drops in silence what lies deeper than this, so `markup` has to refuse it first.
+_PARSER = MarkdownIt("commonmark", {"maxNesting": markup.MAX_DEPTH + 1}).enable("table")
+
+
+def read(data: bytes) -> Draft:
+    text = decode(data)
+    draft = Draft()
+    if front := _FRONT_MATTER.match(text):
+        _describe(draft, front[1])
+        text = text[front.end() :]
+    root = markup.load(f"<body>{_PARSER.render(text)}")
+    for part in markup.without_link_lists(markup.parts(root)):
+        draft.add(part.kind, part.text, part.level)
+    return draft
+
+
+def _describe(draft: Draft, front_matter: str) -> None:
+    for name, value in _FIELD.findall(front_matter):
+        value = value.strip()
+        if name == "title":
+            draft.title = value.strip("\"'")
+        elif name == "date":
+            draft.published = iso_date(value.strip("\"'"))
+        else:
+            names = value[1:-1].split(",") if value.startswith("[") else value.splitlines()
+            draft.authors = [author.strip("\"' -").removeprefix("name:") for author in names]

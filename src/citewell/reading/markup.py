@@ -1,0 +1,284 @@
+"""A tree of HTML elements as a list of blocks, going by the elements' meaning alone."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from lxml import etree
+from lxml.etree import _Element as Element
+
+from citewell.domain.documents import BlockKind
+from citewell.domain.errors import UnreadableError
+from citewell.reading.draft import one_line, row_text
+
+MAX_DEPTH = 200
+MAX_COLUMNS = 200
+
+_HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_BLOCKS = {
+    *_HEADINGS,
+    *("address", "article", "aside", "blockquote", "body", "caption", "center", "dd", "details"),
+    *("div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hr"),
+    *("li", "main", "ol", "p", "pre", "section", "summary", "table", "td", "th", "tr", "ul"),
+}
+_NOT_PROSE = {
+    *("audio", "button", "canvas", "dialog", "head", "iframe", "nav", "noscript", "object", "rt"),
+    *("script", "select", "style", "svg", "template", "textarea", "title", "video", "annotation"),
+}
+_CHROME_ROLES = {"banner", "contentinfo", "dialog", "doc-toc", "menu", "navigation", "search"}
+_HIDDEN_STYLE = re.compile(r"display: *none|visibility: *hidden", re.IGNORECASE)
+_PERMALINK_SIGNS = {"¶", "#", "§", "🔗", "↩", "↩︎", "↑", "^", ""}
+_SENTENCE_ENDS = (".", "!", "?", ":", "。")
+_LINE_BREAK = "\u2028"
+_BLANK_LINE = re.compile(r"\u2028\s*\u2028")
+
+
+class Part(NamedTuple):
+    kind: BlockKind
+    text: str
+    level: int = 0
+    linked: int = 0  # how many of its characters are in links
+
+    @property
+    def is_link(self) -> bool:
+        return self.kind != "heading" and self.linked > 0.7 * len(self.text)
+
+
+def load(source: str) -> Element:
+    parser = etree.HTMLParser(
+        encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True
+    )
+    root = etree.fromstring(source.replace("\0", "").encode(errors="ignore"), parser)
+    if root is None:
+        return etree.Element("html")
+    if root.xpath(f"boolean({'/*' * (MAX_DEPTH + 1)})"):
+        raise UnreadableError(f"its markup is nested past the limit of {MAX_DEPTH} levels")
+    return root
+
+
+def parts(root: Element) -> list[Part]:
+    """The visible blocks under `root`, without navigation. The tree is changed on the way."""
+    for element in root.iterdescendants():
+        if _is_chrome(element):
+            element.tag = "chrome"
+    etree.strip_elements(root, "chrome", with_tail=False)
+    etree.strip_tags(root, "span", "code", "em", "strong")
+    walk = _Walk()
+    walk.container(root, "paragraph")
+    return walk.parts
+
+
+def without_link_lists(found: list[Part]) -> list[Part]:
+    """Drop tables of contents and menus, but not a list of links that a sentence introduces."""
+    kept: list[Part] = []
+    for is_link, group in groupby(found, key=lambda part: part.is_link):
+        run = list(group)
+        before = kept[-1] if kept and kept[-1].kind != "heading" else None
+        introduced = before and before.text.endswith(":") and len(before.text.split()) > 3
+        if not is_link or introduced or (before and len(run) < 3):
+            kept += run
+    return kept
+
+
+def text_of(element: Element) -> str:
+    """All of an element's text, with a line break where it has one or a block ends."""
+    return "".join(_strings(element))
+
+
+def _strings(element: Element) -> Iterator[str]:
+    for event, inner in etree.iterwalk(element, events=("start", "end")):
+        if event == "start":
+            yield _opening(inner) + (inner.text or "")
+        elif inner is not element:
+            tail = inner.tail or ""
+            yield "\n" + tail if inner.tag in _BLOCKS else tail
+
+
+def _opening(element: Element) -> str:
+    if element.tag == "br":
+        return "\n"
+    # Without a sign, 10<sup>6</sup> would be quoted as 106.
+    if element.tag == "sup" and (element.text or "").lstrip("-−+")[:1].isdigit():
+        return "^"
+    return ""
+
+
+def _is_chrome(element: Element) -> bool:
+    tag = element.tag
+    if tag in _NOT_PROSE:
+        return True
+    if tag == "a" and "#" in element.get("href", ""):
+        in_heading = (parent := element.getparent()) is not None and parent.tag != "code"
+        sign = (element.text or "").strip()
+        if in_heading and not len(element) and sign and sign in _PERMALINK_SIGNS:
+            return True
+    for name, value in element.items():
+        if name != "class" and (
+            (name == "hidden" and value != "until-found")
+            or (name == "role" and value in _CHROME_ROLES)
+            or (name == "aria-hidden" and value == "true")
+            or (name == "style" and _HIDDEN_STYLE.search(value))
+        ):
+            return True
+    return False
+
+
+def _linked(element: Element) -> int:
+    return sum(len(one_line(text_of(a))) for a in element.iter("a") if a.get("href") is not None)
+
+
+class _Walk:
+    def __init__(self) -> None:
+        self.parts: list[Part] = []
+        self._level = 0  # of the innermost heading or term
+        self._left_term = False
+        self._strings: list[str] = []
+        self._linked = 0
+
+    def container(self, element: Element, kind: BlockKind, in_link: bool = False) -> None:
+        self._write(element.text, in_link)
+        for child in element:
+            tag = child.tag
+            if tag in _BLOCKS:
+                self._flush(kind)
+                self._block(child, kind, in_link)
+            elif tag == "br":
+                self._strings.append(_LINE_BREAK)
+            else:
+                self._write(_opening(child), in_link)
+                self.container(child, kind, in_link or (tag == "a" and "href" in child.attrib))
+            self._write(child.tail, in_link)
+        if element.tag in _BLOCKS or element.getparent() is None:
+            self._flush(kind)
+
+    def _block(self, element: Element, kind: BlockKind, in_link: bool) -> None:
+        tag = element.tag
+        if tag in _HEADINGS and element.find(".//p") is None:
+            self._heading(text_of(element), _HEADINGS[tag])
+        elif tag == "pre":
+            self._add("code", text_of(element))
+        elif tag == "dl":
+            self._definitions(element)
+        elif tag == "table" and _holds_data(element):
+            self._table(element)
+        else:
+            self.container(element, "item" if tag == "li" else kind, in_link)
+
+    def _write(self, text: str | None, in_link: bool) -> None:
+        if text:
+            self._strings.append(text)
+            if in_link:
+                self._linked += len(text.strip())
+
+    def _flush(self, kind: BlockKind) -> None:
+        text, linked = "".join(self._strings), self._linked
+        self._strings, self._linked = [], 0
+        if text and not text.isspace():
+            paragraphs = [one_line(paragraph) for paragraph in _BLANK_LINE.split(text)]
+            total = sum(map(len, paragraphs)) or 1
+            for paragraph in paragraphs:
+                self._add(kind, paragraph, linked * len(paragraph) // total)
+
+    def _add(self, kind: BlockKind, text: str, linked: int = 0) -> None:
+        if text.strip():
+            self.parts.append(Part(kind, text, self._level if self._left_term else 0, linked))
+
+    def _heading(self, text: str, level: int) -> None:
+        if text := one_line(text):
+            self.parts.append(Part("heading", text, level))
+            self._level, self._left_term = level, False
+
+    def _definitions(self, element: Element) -> None:
+        """Terms head their definitions, one level below the section that holds the list."""
+        outer = max(self._level, 1)
+        entries = [e for child in element for e in (child if child.tag == "div" else [child])]
+        terms: list[str] = []
+        for entry in entries:
+            if entry.tag == "dt":
+                terms.append(one_line(text_of(entry)))
+                continue
+            term, terms = "; ".join(terms), []
+            if term and (value := _bare_value(entry)) is not None:
+                self._level, self._left_term = outer, True
+                self._add("row", row_text([term], [value]) or term, _linked(entry))
+            else:
+                self._heading(term.rstrip(":"), outer + 1)
+                self._block(entry, "paragraph", False)
+                self._flush("paragraph")
+        self._level, self._left_term = outer, True
+        self._add("item", "; ".join(terms))
+
+    def _table(self, table: Element) -> None:
+        if (caption := table.find("caption")) is not None:
+            self._add("paragraph", one_line(text_of(caption)))
+        names: list[str] = []
+        in_head = True
+        grid = list(_grid(table))
+        for row, cells in grid:
+            is_head = row.find("td") is None or next(row.iterancestors("thead"), None) is not None
+            in_head = in_head and is_head and row is not grid[-1][0]
+            if in_head:
+                above = names + [""] * (len(cells) - len(names))
+                names = [
+                    f"{top} {cell}".strip()[:200] if top != cell else top
+                    for top, cell in zip(above, cells, strict=False)
+                ]
+                continue
+            # A cell that spans columns is said once.
+            cells = ["" if i and cell is cells[i - 1] and len(cell) > 1 else cell
+                     for i, cell in enumerate(cells)]  # fmt: skip
+            if not names and len(cells) == 2 and row[0].tag == "th":
+                text = row_text(cells[:1], cells[1:]) or cells[0]
+            else:
+                text = row_text(names, cells)
+            self._add("row", text, _linked(row))
+
+
+def _bare_value(definition: Element) -> str | None:
+    """The text of a definition that is a mere value, which would mean nothing without its term."""
+    if next(definition.iterdescendants("dl", "pre", "table", "li"), None) is not None:
+        return None
+    text = one_line(text_of(definition))
+    return text if len(text) < 60 and not text.endswith(_SENTENCE_ENDS) else None
+
+
+def _holds_data(table: Element) -> bool:
+    """False for a table that only lays out a page."""
+    if table.get("role") == "presentation":
+        return False
+    if next(table.iterdescendants("table", *_HEADINGS), None) is not None:
+        return False
+    if table.find(".//th") is not None:
+        return True
+    cells = list(table.iter("td"))
+    return len(cells) > 1 and not any(
+        cell.find(".//pre") is not None
+        or cell.find(".//li") is not None
+        or len(text_of(cell)) > 600
+        for cell in cells
+    )
+
+
+def _grid(table: Element) -> Iterator[tuple[Element, list[str]]]:
+    """Each row with its cells by column. A merged cell stands in every place that it covers."""
+    hanging: dict[int, tuple[str, int]] = {}
+    for number, row in enumerate(table.iter("tr")):
+        cells: list[str] = []
+        for cell in (*row.iterchildren("td", "th"), None):
+            while (above := hanging.get(len(cells))) and above[1] > number:
+                cells.append(above[0])
+            if cell is None:
+                break
+            text = one_line(text_of(cell))
+            repeated, until = text[:200], number + _span(cell, "rowspan")
+            for _ in range(max(1, min(_span(cell, "colspan"), MAX_COLUMNS - len(cells)))):
+                if len(cells) < MAX_COLUMNS:
+                    hanging[len(cells)] = repeated, until
+                cells.append(text)
+        yield row, cells
+
+
+def _span(cell: Element, name: str) -> int:
+    value = cell.get(name, "").strip()
+    return int(value) if value.isdecimal() and len(value) < 6 else 1

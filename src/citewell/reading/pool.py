@@ -1,0 +1,137 @@
+"""Parsing on every core, in processes of its own, so that a bad file costs only that file.
+
+The workers are plain subprocesses, because `multiprocessing` would run the user's script again.
+"""
+
+import asyncio
+import json
+import os
+import sys
+from asyncio.subprocess import DEVNULL, PIPE, Process
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+from citewell.domain.documents import Document
+from citewell.domain.errors import CitewellError, UnreadableError
+from citewell.reading import worker
+from citewell.reading.formats import NoTextError, check_size
+
+DEADLINE = 120.0  # seconds for one file, not counting its wait for a free worker
+
+# With -P, a module in the user's current directory cannot shadow one that the worker imports.
+COMMAND = (sys.executable, "-P", "-m", worker.__name__)
+
+
+class ReaderPool:
+    """Reads files and pages, many at once. Workers start when they are first needed."""
+
+    def __init__(
+        self,
+        workers: int | None = None,
+        deadline: float = DEADLINE,
+        command: Sequence[str] = COMMAND,
+    ) -> None:
+        self._slots = asyncio.Semaphore(workers or _cores())
+        self._deadline = deadline
+        self._command = command
+        self._running: set[Process] = set()
+        self._idle: list[Process] = []
+        self._closed = False
+
+    async def __aenter__(self) -> Self:
+        self._closed = False
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._closed = True
+        self._idle.clear()
+        await asyncio.gather(*map(self._stop, list(self._running)))
+
+    async def read_file(self, path: Path) -> Document:
+        path = path.absolute()
+        return await self._read({"url": path.as_uri(), "path": str(path)}, b"")
+
+    async def read_bytes(self, data: bytes, url: str, content_type: str | None = None) -> Document:
+        check_size(len(data))
+        return await self._read({"url": url, "content_type": content_type or ""}, data)
+
+    async def _read(self, header: dict[str, str], data: bytes) -> Document:
+        async with self._slots:
+            process = await self._take()
+            try:
+                reply = await self._ask(process, header, data)
+            except BaseException:
+                # Also when cancelled: its late reply would be taken for the next file's.
+                await self._stop(process)
+                raise
+            self._idle.append(process)
+        kind, body = reply[:1], reply[1:]
+        if kind == worker.DOCUMENT:
+            return Document.model_validate_json(body)
+        raise (NoTextError if kind == worker.NO_TEXT else UnreadableError)(body.decode())
+
+    async def _ask(self, process: Process, header: dict[str, str], data: bytes) -> bytes:
+        assert process.stdin
+        try:
+            async with asyncio.timeout(self._deadline):
+                process.stdin.write(worker.frame(json.dumps(header).encode()) + worker.frame(data))
+                await process.stdin.drain()
+                return await _receive(process)
+        except TimeoutError:
+            raise UnreadableError(
+                f"reading it took over the limit of {self._deadline:g} s; split it up"
+            ) from None
+        except (asyncio.IncompleteReadError, ConnectionError):
+            raise UnreadableError("it crashed its parser; it may be damaged") from None
+
+    async def _take(self) -> Process:
+        while self._idle:
+            process = self._idle.pop()
+            if process.returncode is None:
+                return process
+            await self._stop(process)
+        self._check_open()
+        process = await asyncio.create_subprocess_exec(
+            *self._command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL
+        )
+        self._running.add(process)
+        try:
+            self._check_open()
+            await asyncio.wait_for(_receive(process), DEADLINE)
+        except BaseException as error:
+            await self._stop(process)
+            if isinstance(error, asyncio.IncompleteReadError | TimeoutError):
+                # Not an UnreadableError: no file is at fault, and none should be recorded as bad.
+                raise CitewellError(
+                    f"The file reader did not start. Run `{' '.join(self._command)}` to see why."
+                ) from None
+            raise
+        return process
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise RuntimeError("The ReaderPool is closed.")
+
+    async def _stop(self, process: Process) -> None:
+        assert process.stdin and process.stdout
+        # A worker that has closed its output is dying, and a signal would race with its reaping.
+        if not process.stdout.at_eof():
+            with suppress(ProcessLookupError):
+                process.kill()
+        process.stdin.close()
+        await process.wait()
+        self._running.discard(process)
+
+
+async def _receive(process: Process) -> bytes:
+    assert process.stdout
+    (length,) = worker.LENGTH.unpack(await process.stdout.readexactly(worker.LENGTH.size))
+    return await process.stdout.readexactly(length)
+
+
+def _cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

@@ -1,0 +1,78 @@
+"""The process in which a `ReaderPool` parses files, and the messages that the two exchange.
+
+A request is two frames, a JSON header and the bytes to parse. A reply is one frame: a byte that
+names its kind, then a document's JSON or an error's message.
+"""
+
+import json
+import os
+import signal
+import stat
+import struct
+import sys
+import threading
+from pathlib import Path
+from queue import SimpleQueue
+from typing import BinaryIO
+
+from citewell.domain.errors import UnreadableError
+from citewell.reading.formats import MAX_BYTES, NoTextError, check_size, parse
+
+LENGTH = struct.Struct("!Q")
+DOCUMENT, NO_TEXT, UNREADABLE, READY = b"D", b"N", b"U", b"R"
+
+
+def frame(payload: bytes) -> bytes:
+    return LENGTH.pack(len(payload)) + payload
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    # Whatever a parser prints must not get into the replies.
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    requests: SimpleQueue[bytes] = SimpleQueue()
+    threading.Thread(target=_listen, args=(sys.stdin.buffer, requests), daemon=True).start()
+    reply = READY
+    while True:
+        replies.write(frame(reply))
+        replies.flush()
+        reply = _answer(json.loads(requests.get()), requests.get())
+
+
+def _listen(stream: BinaryIO, requests: SimpleQueue[bytes]) -> None:
+    """Pass frames on. The pipe closes when the parent dies, and that ends even a hung parse."""
+    while len(head := stream.read(LENGTH.size)) == LENGTH.size:
+        requests.put(stream.read(LENGTH.unpack(head)[0]))
+    os._exit(0)
+
+
+def _answer(header: dict[str, str], data: bytes) -> bytes:
+    try:
+        if "path" in header:
+            data = _load(Path(header["path"]))
+        document = parse(data, header["url"], header.get("content_type"))
+        return DOCUMENT + document.model_dump_json().encode()
+    except NoTextError as error:
+        kind, message = NO_TEXT, str(error)
+    except UnreadableError as error:
+        kind, message = UNREADABLE, str(error)
+    except Exception as error:  # noqa: BLE001 - reported to the caller as this file's failure
+        kind, message = UNREADABLE, f"its parser failed ({error!r:.200}); it may be damaged"
+    return kind + message.encode(errors="replace")
+
+
+def _load(path: Path) -> bytes:
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise UnreadableError("it is not a regular file")
+        check_size(status.st_size)
+        with path.open("rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise UnreadableError(f"it cannot be opened ({error.strerror})") from error
+
+
+if __name__ == "__main__":
+    main()
