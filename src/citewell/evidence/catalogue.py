@@ -1,0 +1,35 @@
+"""The models that citewell fetches by default, and the ways that having one can fail."""
+
+from typing import NamedTuple
+
+from citewell.domain.errors import CitewellError
+
+
+class HubModel(NamedTuple):
+    repo: str
+    revision: str | None = None
+    graph: str | None = None  # the repository's ONNX file; when None, the usual places are tried
+    skeleton: str | None = None  # a file in skeletons/, filled from the repository's safetensors
+
+
+EMBEDDER = HubModel(
+    "Xenova/all-MiniLM-L6-v2",
+    "751bff37182d3f1213fa05d7196b954e230abad9",
+    graph="onnx/model_quantized.onnx",
+)
+RERANKER = HubModel(
+    "cross-encoder/ms-marco-MiniLM-L6-v2",
+    "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    skeleton="ms-marco-MiniLM-L6-v2.onnx.gz",
+)
+
+
+class ModelError(CitewellError):
+    """A local model cannot be had."""
+
+    def __init__(self, cause: str, fix: str) -> None:
+        super().__init__(f"{cause}. {fix}")
+
+
+class HubUnreachableError(ModelError):
+    """No other model can be downloaded either."""

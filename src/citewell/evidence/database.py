@@ -1,0 +1,130 @@
+"""A SQLite file that is only a cache: threads and processes share it, and damage empties it."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+
+from citewell.domain.errors import CitewellError
+
+BUSY_SECONDS = 120
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_CONDEMNED = "damaged"
+
+
+class CacheDatabase:
+    """`discarded` says why an existing file was replaced by an empty one, if it was.
+
+    A full check takes time in proportion to the file, so a seal beside it records the file's
+    size and time at a clean close, and the check runs only when those no longer match.
+    """
+
+    def __init__(self, path: Path | None, schema: str, version: int) -> None:
+        self.discarded: str | None = None
+        self._path, self._schema, self._version = path, schema, version
+        self._lock = threading.RLock()
+        self._closed = self._damaged = False
+        if path is None:
+            self._connection = self._connect(":memory:")
+            self._create()
+            return
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(f"{path}.lock"):
+                self._open(path)
+        except (OSError, sqlite3.Error) as error:
+            raise CitewellError(
+                f"Cannot open the index {path} ({error}). Point CITEWELL_HOME at a writable folder."
+            ) from None
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        with self._lock:
+            try:
+                yield self._connection
+            except sqlite3.DatabaseError as error:
+                if self._path and _is_damage(error):
+                    self._damaged = True
+                    _seal_of(self._path).write_text(_CONDEMNED)
+                    raise CitewellError(
+                        f"The index {self._path} is damaged. Run the command again to rebuild it."
+                    ) from None
+                raise CitewellError(f"Cannot use the index {self._path}: {error}") from error
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        with self.reading() as connection, connection:
+            # A transaction that began as a reader could not wait for another process's write.
+            connection.execute("BEGIN IMMEDIATE")
+            yield connection
+
+    def close(self) -> None:
+        with self._lock:
+            if self._closed:
+                return
+            self._closed = True
+            self._connection.close()
+            if self._path and self._path.exists() and not self._damaged:
+                seal = _seal_of(self._path)
+                if not seal.exists() or seal.read_text(errors="replace") != _CONDEMNED:
+                    seal.write_text(_signature(self._path))
+
+    def _open(self, path: Path) -> None:
+        if path.exists():
+            self._connection = self._connect(path)
+            self.discarded = self._fault(path)
+            if not self.discarded:
+                self._connection.execute("PRAGMA synchronous = NORMAL")
+                return
+            self._connection.close()
+        for suffix in ("", "-wal", "-shm", ".seal"):
+            Path(f"{path}{suffix}").unlink(missing_ok=True)
+        self._connection = self._connect(path)
+        self._create()
+        self._connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+
+    def _fault(self, path: Path) -> str | None:
+        seal = _seal_of(path)
+        sealed = seal.read_text(errors="replace") if seal.exists() else None
+        try:
+            (version,) = self._connection.execute("PRAGMA user_version").fetchone()
+            if sealed == _CONDEMNED or not version:
+                return "was damaged"
+            if version != self._version:
+                return "was made by another version of citewell"
+            if sealed != (signature := _signature(path)):
+                if self._connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+                    return "was damaged"
+                seal.write_text(signature)
+        except sqlite3.DatabaseError as error:
+            if _is_damage(error) or error.sqlite_errorcode == sqlite3.SQLITE_ERROR:
+                return "was damaged"
+            raise
+        return None
+
+    def _create(self) -> None:
+        self._connection.executescript(
+            f"BEGIN; {self._schema}; PRAGMA user_version = {self._version}; COMMIT"
+        )
+
+    @staticmethod
+    def _connect(path: Path | str) -> sqlite3.Connection:
+        return sqlite3.connect(
+            path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        )
+
+
+def _is_damage(error: sqlite3.Error) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE
+
+
+def _seal_of(path: Path) -> Path:
+    return Path(f"{path}.seal")
+
+
+def _signature(path: Path) -> str:
+    status = path.stat()
+    return f"{status.st_size} {status.st_mtime_ns}"

@@ -1,0 +1,254 @@
+"""Documents, their passages and the passages' vectors, searchable by word."""
+
+import json
+import math
+import re
+import sqlite3
+import zlib
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from citewell.domain.documents import Document, Passage
+from citewell.domain.report import Problem
+from citewell.evidence import words
+from citewell.evidence.database import CacheDatabase
+from citewell.evidence.runtime import Floats
+from citewell.reading import passages as cutting
+
+VERSION = 1  # raise it when the schema, or what `words.searchable` gives, changes
+
+# Passage ids are never used again, so an id that one process holds cannot come to mean another text.
+SCHEMA = """
+CREATE TABLE documents (id INTEGER PRIMARY KEY, url TEXT UNIQUE, title TEXT, polish REAL, body BLOB);
+CREATE TABLE passages (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, document INTEGER REFERENCES documents,
+    start INTEGER, stop INTEGER, page INTEGER, headings TEXT, text TEXT
+);
+CREATE INDEX passages_of_document ON passages (document);
+CREATE VIRTUAL TABLE words USING fts5 (
+    title, headings, text, content = '', tokenize = 'porter unicode61 remove_diacritics 2'
+);
+CREATE TABLE vectors (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, passage INTEGER, model TEXT, vector BLOB,
+    UNIQUE (passage, model)
+);
+CREATE TABLE receipts (url TEXT PRIMARY KEY, stamp TEXT, kind TEXT, cause TEXT);
+CREATE TABLE totals (passages INTEGER, removals INTEGER);
+INSERT INTO totals VALUES (0, 0)
+"""
+_BM25 = "bm25(words, 2.0, 1.0, 1.0)"  # the weights of title, headings and text
+_MARKUP = re.compile(r"`|\*\*|::|\]\(|^\.\. |</\w+>|\\[a-z]+\{|&\w+;|\ufffd", re.MULTILINE)
+
+
+class Receipt(NamedTuple):
+    """Which state of a file was read, and what kind of problem it had, if any."""
+
+    stamp: str
+    kind: str = ""
+    cause: str = ""
+
+
+class Entry(NamedTuple):
+    passage: Passage
+    polish: float  # of its document: among copies of one text, the cleanest has the most
+
+
+class Vectors(NamedTuple):
+    ids: NDArray[np.int64]
+    matrix: Floats
+    last_row: int = 0
+    removals: int = 0
+
+
+_NO_VECTORS = Vectors(np.zeros(0, np.int64), np.zeros((0, 0), np.float32))
+
+
+class PassageIndex:
+    """In a file that threads and processes may share, or in memory when `path` is None."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._database = CacheDatabase(path, SCHEMA, VERSION)
+        self._vectors: dict[str, Vectors] = {}
+        self.problems: list[Problem] = []
+        if reason := self._database.discarded:
+            message = f"The index {path} {reason}, so it was rebuilt."
+            self.problems.append(Problem(kind="index_rebuilt", message=message))
+
+    def __len__(self) -> int:
+        """The number of passages."""
+        with self._database.reading() as db:
+            return int(db.execute("SELECT passages FROM totals").fetchone()[0])
+
+    def __bool__(self) -> bool:
+        return True
+
+    def close(self) -> None:
+        self._database.close()
+
+    def add(self, document: Document, receipt: Receipt | None = None) -> None:
+        """Cut `document` into passages, in place of any earlier one with its URL."""
+        passages = cutting.cut(document)
+        body = zlib.compress(document.model_dump_json().encode(), 1)
+        row = (document.url, document.title, _polish(document), body)
+        with self._database.writing() as db:
+            if receipt and self.receipt(document.url) == receipt:
+                return  # another process was quicker, and may be searching what it stored
+            _replace(db, document.url, receipt)
+            owner = db.execute("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
+            for passage in passages:
+                headings = json.dumps(passage.headings)
+                number = db.execute(
+                    "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+                    (owner, passage.start, passage.end, passage.page, headings, passage.text),
+                ).lastrowid
+                db.execute(
+                    "INSERT INTO words (rowid, title, headings, text) VALUES (?, ?, ?, ?)",
+                    (number, *_columns(document.title, headings, passage.text)),
+                )
+            db.execute("UPDATE totals SET passages = passages + ?", (len(passages),))
+
+    def remove(self, url: str, receipt: Receipt | None = None) -> None:
+        """Forget `url`. A `receipt` is kept in its place, to say why it has no text."""
+        with self._database.writing() as db:
+            _replace(db, url, receipt)
+
+    def document(self, url: str) -> Document:
+        """Raises KeyError for a URL that is not in the index."""
+        with self._database.reading() as db:
+            row = db.execute("SELECT body FROM documents WHERE url = ?", (url,)).fetchone()
+        if row is None:
+            raise KeyError(url)
+        return Document.model_validate_json(zlib.decompress(row[0]))
+
+    def receipt(self, url: str) -> Receipt | None:
+        with self._database.reading() as db:
+            row = db.execute("SELECT * FROM receipts WHERE url = ?", (url,)).fetchone()
+        return Receipt(*row[1:]) if row else None
+
+    def receipts(self) -> dict[str, Receipt]:
+        with self._database.reading() as db:
+            return {url: Receipt(*rest) for url, *rest in db.execute("SELECT * FROM receipts")}
+
+    def entries(self, ids: Iterable[int]) -> dict[int, Entry]:
+        """The passages with these ids, but for any that were removed meanwhile."""
+        with self._database.reading() as db:
+            rows = db.execute(
+                "SELECT p.id, url, title, text, start, stop, headings, page, polish"
+                " FROM passages p JOIN documents d ON d.id = p.document"
+                " WHERE p.id IN (SELECT value FROM json_each(?))",
+                (json.dumps(list(ids)),),
+            ).fetchall()
+        found = {}
+        for number, url, title, text, start, end, headings, page, polish in rows:
+            path = tuple(json.loads(headings))
+            passage = Passage(
+                url=url, title=title, text=text, start=start, end=end, headings=path, page=page
+            )
+            found[number] = Entry(passage, polish)
+        return found
+
+    def matches(self, phrase: str, at_most: int | None = None) -> dict[int, float]:
+        """BM25's frequency part for each passage with `phrase`; none if over `at_most` have it.
+
+        The rarity part is divided out, because it has to be reckoned over all the indexes that
+        are searched together, and because FTS5 makes it nil in a small one.
+        """
+        with self._database.reading() as db:
+            rows = db.execute(
+                f"SELECT rowid, -{_BM25} FROM words WHERE words MATCH ? LIMIT ?",
+                (_quoted(phrase), -1 if at_most is None else at_most + 1),
+            ).fetchall()
+            size = max(len(self), len(rows))
+        if at_most is not None and len(rows) > at_most:
+            return {}
+        rarity = max(math.log((size - len(rows) + 0.5) / (len(rows) + 0.5)), 1e-6)
+        return {number: score / rarity for number, score in rows}
+
+    def having_all(self, terms: Sequence[str], limit: int) -> list[int]:
+        with self._database.reading() as db:
+            rows = db.execute(
+                "SELECT rowid FROM words WHERE words MATCH ? LIMIT ?",
+                (" ".join(map(_quoted, terms)), limit),
+            )
+            return [number for (number,) in rows]
+
+    def vectors(self, model: str) -> Vectors:
+        """Every stored vector of `model`. Only those added since the last call are read."""
+        with self._database.reading() as db:
+            (removals,) = db.execute("SELECT removals FROM totals").fetchone()
+            known = self._vectors.get(model, _NO_VECTORS)
+            if known.removals != removals:
+                known = _NO_VECTORS
+            rows = db.execute(
+                "SELECT id, passage, vector FROM vectors WHERE id > ? AND model = ? ORDER BY id",
+                (known.last_row, model),
+            ).fetchall()
+            if rows:
+                ids = np.concatenate([known.ids, [row[1] for row in rows]])
+                added = np.frombuffer(b"".join(row[2] for row in rows), np.float16)
+                matrix = np.concatenate([known.matrix.ravel(), added], dtype=np.float32)
+                known = Vectors(ids, matrix.reshape(len(ids), -1), rows[-1][0], removals)
+            self._vectors[model] = known
+            return known
+
+    def without_vector(self, model: str, among: Sequence[int] | None = None) -> list[int]:
+        source = "passages" if among is None else "(SELECT value AS id FROM json_each(:among))"
+        with self._database.reading() as db:
+            rows = db.execute(
+                f"SELECT id FROM {source} p WHERE NOT EXISTS"
+                " (SELECT 1 FROM vectors WHERE passage = p.id AND model = :model)",
+                {"model": model, "among": json.dumps(among)},
+            )
+            return sorted(number for (number,) in rows)
+
+    def add_vectors(self, model: str, ids: Sequence[int], matrix: Floats) -> None:
+        halves = matrix.astype(np.float16)
+        with self._database.writing() as db:
+            db.executemany(
+                "INSERT OR IGNORE INTO vectors SELECT NULL, id, ?, ? FROM passages WHERE id = ?",
+                [(model, row.tobytes(), number) for number, row in zip(ids, halves, strict=True)],
+            )
+
+
+def _replace(db: sqlite3.Connection, url: str, receipt: Receipt | None) -> None:
+    db.execute("DELETE FROM receipts WHERE url = ?", (url,))
+    if receipt:
+        db.execute("INSERT INTO receipts VALUES (?, ?, ?, ?)", (url, *receipt))
+    found = db.execute("SELECT id, title FROM documents WHERE url = ?", (url,)).fetchone()
+    if found is None:
+        return
+    owner, title = found
+    rows = db.execute(
+        "SELECT id, headings, text FROM passages WHERE document = ?", (owner,)
+    ).fetchall()
+    for number, headings, text in rows:
+        # The word table keeps no text of its own, so it has to be told what it once indexed.
+        db.execute(
+            "INSERT INTO words (words, rowid, title, headings, text) VALUES ('delete', ?, ?, ?, ?)",
+            (number, *_columns(title, headings, text)),
+        )
+        db.execute("DELETE FROM vectors WHERE passage = ?", (number,))
+    db.execute("DELETE FROM passages WHERE document = ?", (owner,))
+    db.execute("DELETE FROM documents WHERE id = ?", (owner,))
+    db.execute("UPDATE totals SET passages = passages - ?, removals = removals + 1", (len(rows),))
+
+
+def _columns(title: str, headings: str, text: str) -> list[str]:
+    return [words.searchable(part) for part in (title, "\n".join(json.loads(headings)), text)]
+
+
+def _quoted(phrase: str) -> str:
+    """`phrase` as FTS5 wants it: outside quotes, `GPT-4` or `NOT` would be syntax."""
+    prefix = "*" if words.is_one_ideograph(phrase) else ""
+    return '"' + " ".join(words.split(phrase)) + '"' + prefix
+
+
+def _polish(document: Document) -> float:
+    """Higher for a text with structure, and without markup that its reader left in."""
+    markup = 1000 * len(_MARKUP.findall(document.text)) / max(len(document.text), 1)
+    kinds = {block.kind for block in document.blocks}
+    return round(0.1 * len(kinds) + 0.5 * (document.read == "full") - markup, 2)

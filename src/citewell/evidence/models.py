@@ -1,0 +1,118 @@
+"""The local models, loaded when first needed. One that cannot be had becomes a problem."""
+
+import shutil
+import threading
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from citewell.domain.events import OnProgress
+from citewell.domain.report import Problem
+from citewell.evidence import catalogue, preparation
+from citewell.evidence.catalogue import HubModel, HubUnreachableError, ModelError
+from citewell.evidence.runtime import Embedder, Reranker
+from citewell.settings import PREFIX, Settings
+
+Loader = Callable[[str, Path, Path], Any]
+
+
+class _Role(NamedTuple):
+    name: str  # also that of its setting
+    default: HubModel
+    loader: Loader
+    without: str
+
+
+_EMBEDDER = _Role(
+    "embedder", catalogue.EMBEDDER, Embedder, "passages were found by their words alone (BM25)"
+)
+_RERANKER = _Role("reranker", catalogue.RERANKER, Reranker, "BM25's matches were not reranked")
+
+
+class LocalModels:
+    """Each model is None when it is turned off, or when `problems` says why it is missing."""
+
+    def __init__(self, settings: Settings, on_progress: OnProgress) -> None:
+        self.problems: list[Problem] = []
+        self._settings = settings
+        self._on_progress = on_progress
+        self._lock = threading.Lock()
+        self._loaded: dict[_Role, Any] = {}
+        self._outage: HubUnreachableError | None = None
+
+    def embedder(self) -> Embedder | None:
+        embedder: Embedder | None = self._get(_EMBEDDER)
+        return embedder
+
+    def reranker(self) -> Reranker | None:
+        reranker: Reranker | None = self._get(_RERANKER)
+        return reranker
+
+    def _get(self, role: _Role) -> Any:
+        if role not in self._loaded:
+            with self._lock:
+                if role not in self._loaded:
+                    self._loaded[role] = self._load(role)
+        return self._loaded[role]
+
+    def _load(self, role: _Role) -> Any:
+        name = getattr(self._settings, role.name) or role.default.repo
+        if name.lower() == "none":
+            return None
+        folder = Path(name).expanduser()
+        try:
+            if folder.is_dir():
+                return _open(role.loader, folder.resolve())
+            if folder.is_absolute() or name.startswith("."):
+                raise ModelError("there is no such folder", "Check the path")
+            return self._from_hub(
+                role, role.default if name == role.default.repo else HubModel(name)
+            )
+        except ModelError as error:
+            advice = f"{error}, or set {PREFIX}{role.name.upper()} to a folder with an ONNX model"
+        except Exception as error:  # noqa: BLE001 (these libraries raise bare Exception)
+            advice = f"{_first_line(error)}. Try again"
+        message = f"The {role.name} {name} is not available, so {role.without}: {advice}."
+        self.problems.append(Problem(kind="model_unavailable", message=message))
+        return None
+
+    def _from_hub(self, role: _Role, model: HubModel) -> Any:
+        folder = preparation.location(model, self._settings.cache)
+        if folder.exists():
+            try:
+                return _open(role.loader, folder, key=folder.name)
+            except ModelError as error:
+                if model != role.default:  # it may be sound, and only of the wrong kind
+                    raise ModelError(str(error), f"If it is damaged, delete {folder}") from None
+                shutil.rmtree(folder, ignore_errors=True)
+                message = f"The cached {role.name} in {folder} was damaged, and was discarded."
+                self.problems.append(Problem(kind="cache_rebuilt", message=message))
+        if self._outage:
+            raise self._outage
+        try:
+            preparation.prepare(model, self._settings.cache, self._on_progress)
+        except HubUnreachableError as error:
+            self._outage = error
+            raise
+        return _open(role.loader, folder, key=folder.name)
+
+
+def _open(loader: Loader, folder: Path, key: str | None = None) -> Any:
+    graph = preparation.graph_in(folder)
+    try:
+        status = graph.stat()
+        # Stored vectors carry the key, so it has to change when the user replaces the file.
+        key = key or f"{folder.name}:{status.st_size}:{status.st_mtime_ns}"
+        return _shared(loader, key, graph, folder)
+    except Exception as error:  # noqa: BLE001 (onnxruntime and tokenizers raise bare Exception)
+        raise ModelError(f"it does not load ({_first_line(error)})", "Check the model") from None
+
+
+@lru_cache(maxsize=8)
+def _shared(loader: Loader, key: str, graph: Path, folder: Path) -> Any:
+    return loader(key, graph, folder)
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0][:200] or type(error).__name__

@@ -1,0 +1,109 @@
+"""Runs transformer encoders on ONNX Runtime."""
+
+import json
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Text = str | tuple[str, str]
+
+# No token is nearly this long on average, so cutting here only spares the tokenizer.
+CHARACTERS_PER_TOKEN = 16
+
+
+@cache
+def _workers() -> ThreadPoolExecutor:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return ThreadPoolExecutor(min(cores or 1, 8), thread_name_prefix="citewell-onnx")
+
+
+class Network:
+    """An ONNX graph and its tokenizer. Any number of threads may use it."""
+
+    def __init__(self, graph: Path, tokenizer: Path, max_tokens: int) -> None:
+        # Official builds report to Microsoft unless this is set before they are imported.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime
+        from tokenizers import Tokenizer, Truncation
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 4  # errors are raised, and need not be printed as well
+        self._session = onnxruntime.InferenceSession(
+            str(graph), options, providers=["CPUExecutionProvider"]
+        )
+        self._inputs = [entry.name for entry in self._session.get_inputs()]
+        self._tokenizer = Tokenizer.from_file(str(tokenizer)).compile()
+        self._truncation = Truncation(max_length=max_tokens)
+        self._max_characters = max_tokens * CHARACTERS_PER_TOKEN
+
+    def run(self, texts: Sequence[Text]) -> list[Floats]:
+        """The graph's first output for each text or pair.
+
+        Each runs alone, one to a core. In a batch, int8 activations share one scale, so a
+        result would depend on its neighbours, and padding would cost more than batching saves.
+        """
+        return list(_workers().map(self._run_one, texts))
+
+    def _run_one(self, text: Text) -> Floats:
+        encoding = self._tokenizer.encode(
+            self._clip(text) if isinstance(text, str) else [self._clip(part) for part in text],
+            padding=None,
+            truncation=self._truncation,
+        )
+        columns = {
+            "input_ids": encoding.ids,
+            "attention_mask": encoding.attention_mask,
+            "token_type_ids": encoding.type_ids,
+        }
+        feed = {name: np.array([columns[name]], dtype=np.int64) for name in self._inputs}
+        return np.asarray(self._session.run(None, feed)[0][0], dtype=np.float32)
+
+    def _clip(self, text: str) -> str:
+        # Lone surrogates, as in undecodable arguments, are not text to the tokenizer.
+        return text[: self._max_characters].encode(errors="replace").decode()
+
+
+class Embedder:
+    """Maps texts to unit vectors. Vectors are comparable when their embedders' `key` is equal."""
+
+    def __init__(self, key: str, graph: Path, folder: Path) -> None:
+        self.key = key
+        self._network = Network(graph, folder / "tokenizer.json", max_tokens=256)
+        pooling = folder / "1_Pooling" / "config.json"
+        self._first_token = pooling.exists() and json.loads(pooling.read_bytes()).get(
+            "pooling_mode_cls_token"
+        )
+        (sample,) = self._network.run(["sample"])
+        self._width = sample.shape[-1]
+        if self._width < 16:
+            raise ValueError("it gives scores, not vectors")
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        vectors = np.zeros((len(texts), self._width), dtype=np.float32)
+        for row, output in enumerate(self._network.run(texts)):
+            tokens = np.atleast_2d(output)
+            vector = tokens[0] if self._first_token else tokens.mean(axis=0)
+            vectors[row] = vector / max(float(np.linalg.norm(vector)), 1e-9)
+        return vectors
+
+
+class Reranker:
+    """Reads a query and a text together, and gives the log-odds that the text answers it."""
+
+    def __init__(self, key: str, graph: Path, folder: Path) -> None:
+        self.key = key
+        self._network = Network(graph, folder / "tokenizer.json", max_tokens=320)
+        (sample,) = self._network.run([("sample", "sample")])
+        if sample.shape not in ((), (1,), (2,)):
+            raise ValueError("it does not give one score for a pair of texts")
+
+    def logits(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        outputs = self._network.run(pairs)
+        return [float(out[1] - out[0] if out.size == 2 else out.item()) for out in outputs]

@@ -1,0 +1,64 @@
+"""Turns a weightless graph and a safetensors checkpoint into an int8 ONNX model."""
+
+import gzip
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+from safetensors.numpy import load_file
+
+# Seven bits, because on x86 without VNNI the products of full bytes overflow.
+LARGEST_WEIGHT = 63
+
+
+def fill(skeleton: bytes, checkpoint: Path) -> onnx.ModelProto:
+    """The graph from scripts/export_skeleton.py, with the checkpoint's weights put back."""
+    model = onnx.load_from_string(gzip.decompress(skeleton))
+    weights = load_file(checkpoint)
+    for tensor in model.graph.initializer:
+        if not tensor.raw_data:
+            values = weights.pop(tensor.name).reshape(tensor.dims)
+            tensor.raw_data = values.astype(
+                helper.tensor_dtype_to_np_dtype(tensor.data_type)
+            ).tobytes()
+    return model
+
+
+def quantise(model: onnx.ModelProto) -> None:
+    """Compute every linear layer in int8, with a scale for each column of its weights."""
+    graph = model.graph
+    tensors = {tensor.name: tensor for tensor in graph.initializer}
+    transposed = {
+        node.output[0]: node.input[0]
+        for node in graph.node
+        if node.op_type == "Transpose" and node.input[0] in tensors
+    }
+    for node in graph.node:
+        if node.op_type != "MatMul" or node.input[1] not in transposed:
+            continue
+        matrix = numpy_helper.to_array(tensors[transposed[node.input[1]]]).T
+        scale = np.maximum(np.abs(matrix).max(axis=0), 1e-8) / LARGEST_WEIGHT
+        parts = [
+            numpy_helper.from_array(
+                np.round(matrix / scale).astype(np.int8), f"{node.output[0]}.int8"
+            ),
+            numpy_helper.from_array(scale.astype(np.float32), f"{node.output[0]}.scale"),
+        ]
+        graph.initializer.extend(parts)
+        node.op_type, node.domain = "DynamicQuantizeMatMul", "com.microsoft"
+        node.input[1:] = [part.name for part in parts]
+    model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
+    _drop_unused(graph)
+
+
+def _drop_unused(graph: onnx.GraphProto) -> None:
+    used = {output.name for output in graph.output}
+    for position in reversed(range(len(graph.node))):
+        if used.isdisjoint(graph.node[position].output):
+            del graph.node[position]
+        else:
+            used.update(graph.node[position].input)
+    for position in reversed(range(len(graph.initializer))):
+        if graph.initializer[position].name not in used:
+            del graph.initializer[position]
