@@ -1,60 +1,85 @@
 """Folds near-copies of a passage, such as a page and its source, into the cleanest of them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from citewell.evidence import words
-from citewell.evidence.corpus import Corpus, Key
+from citewell.evidence.corpus import Corpus, Key, in_context
 
 SHARED = 0.6  # of a passage's word triples; copies are seldom cut at the same places
 OVERLAP = 0.2  # less than this in common is a coincidence
-PROBE_WORDS = 4
+STRETCH = 30
+PROBE_WORDS = 5
 
 _ROLE_OR_TARGET = re.compile(r":[\w:]+:(?=`)|\.\. [\w:-]+::|\]\([^)\s]*\)|<[^<>\s]+>")
 _NEGATIONS = frozenset(("not", "no", "never", "cannot", "t"))
 
 
+Triple = tuple[str, ...]
+
+
 class _Print(NamedTuple):
     words: list[str]
-    triples: set[tuple[str, ...]]
+    triples: set[Triple]
 
 
-def fold(corpus: Corpus, keys: Sequence[Key], weights: Mapping[str, float]) -> dict[Key, Key]:
-    """Maps each of `keys` to the passage that stands for it, which need not be among them.
+class Copies:
+    """The passages that one search has met. The cleanest copy of each stands for the rest."""
 
-    Which copy is kept depends on the documents alone, so it is the same for every query.
-    """
-    prints = {key: _print(corpus.passage(key).text) for key in keys}
-    for key in keys:
-        for other in corpus.load(_lookalikes(corpus, prints[key])):
-            if other not in prints and corpus.entry(other).polish > corpus.entry(key).polish:
-                prints[other] = _print(corpus.passage(other).text)
+    def __init__(self, corpus: Corpus, weights: Mapping[str, float]) -> None:
+        self._corpus, self._weights = corpus, weights
+        self._prints: dict[Key, _Print] = {}
+        self._standing: dict[Key, Key] = {}
+        self._holders: dict[Triple, list[Key]] = defaultdict(list)
 
-    def preference(key: Key) -> tuple[float, int, str, int]:
-        passage, polish = corpus.entry(key)
+    def fold(self, keys: Iterable[Key]) -> list[Key]:
+        """The passages that stand for `keys`, in their order. They need not be among them."""
+        corpus = self._corpus
+        keys = corpus.load(keys)
+        new = {key for key in keys if key not in self._standing}
+        # A cleaner copy may have missed the shortlist, and should win all the same.
+        for key in list(new):
+            for other in corpus.load(_lookalikes(corpus, self._print(key))):
+                if other not in self._standing and self._order(other) < self._order(key):
+                    new.add(other)
+        for key in sorted(new, key=self._order):
+            self._standing[key] = self._stand_in(key)
+            if self._standing[key] == key:
+                for triple in self._print(key).triples:
+                    self._holders[triple].append(key)
+        return list(dict.fromkeys(self._standing[key] for key in keys))
+
+    def _order(self, key: Key) -> tuple[float, int, str, int]:
+        """Depends on the documents alone, so that every query keeps the same copy."""
+        passage, polish = self._corpus.entry(key)
         return -polish, len(passage.url), passage.url, passage.start
 
-    kept: list[Key] = []
-    standing = {}
-    for key in sorted(prints, key=preference):
-        own = prints[key]
+    def _print(self, key: Key) -> _Print:
+        if key not in self._prints:
+            self._prints[key] = _print(self._corpus.passage(key).text)
+        return self._prints[key]
+
+    def _stand_in(self, key: Key) -> Key:
+        own = self._print(key)
+        common = defaultdict(set)
+        for triple in own.triples:
+            for other in self._holders.get(triple, ()):
+                common[other].add(triple)
         shared = {
-            other: common
-            for other in kept
-            if len(common := own.triples & prints[other].triples)
-            > OVERLAP * min(len(own.triples), len(prints[other].triples))
-            and not _disagree(own, prints[other])
+            other: triples
+            for other, triples in common.items()
+            if len(triples) > OVERLAP * min(len(own.triples), len(self._print(other).triples))
+            and not _disagree(own, self._print(other))
         }
         covered = len(set().union(*shared.values())) > SHARED * len(own.triples)
-        if covered and not _adds_a_term(corpus, key, own, list(shared), weights):
-            standing[key] = max(
-                shared, key=lambda other: (corpus.coverage(other, weights), len(shared[other]))
-            )
-        else:
-            kept.append(key)
-            standing[key] = key
-    return {key: standing[key] for key in keys}
+        if not covered or _adds_a_term(self._corpus, key, list(shared), self._weights):
+            return key
+        return max(
+            sorted(shared, key=self._order),
+            key=lambda other: (self._corpus.coverage(other, self._weights), len(shared[other])),
+        )
 
 
 def _print(text: str) -> _Print:
@@ -63,21 +88,19 @@ def _print(text: str) -> _Print:
 
 
 def _lookalikes(corpus: Corpus, own: _Print) -> list[Key]:
-    """Passages that have the longest words of either half of this one."""
-    middle = len(own.words) // 2
+    """Passages that have the longest words of some stretch of this one."""
     found = []
-    for half in (own.words[:middle], own.words[middle:]):
-        longest = sorted(dict.fromkeys(half), key=len, reverse=True)[:PROBE_WORDS]
+    for start in range(0, len(own.words), STRETCH):
+        stretch = dict.fromkeys(own.words[start : start + STRETCH])
+        longest = sorted(stretch, key=len, reverse=True)[:PROBE_WORDS]
         if len(longest) == PROBE_WORDS:
             found += corpus.having_all(longest, limit=6)
     return found
 
 
-def _adds_a_term(
-    corpus: Corpus, key: Key, own: _Print, others: list[Key], weights: Mapping[str, float]
-) -> bool:
+def _adds_a_term(corpus: Corpus, key: Key, others: list[Key], weights: Mapping[str, float]) -> bool:
     """Letters from one template differ in little but the name, which may be what was asked."""
-    said = {*own.words, *words.split(corpus.passage(key).title)}
+    said = set(words.split(in_context(corpus.passage(key))))
     return any(
         term in said and not any(other in corpus.matches(term) for other in others)
         for term in weights
@@ -91,12 +114,11 @@ def _disagree(one: _Print, other: _Print) -> bool:
 
 def _departs(one: _Print, other: _Print) -> bool:
     for at, word in enumerate(one.words):
-        if word not in _NEGATIONS and not word[0].isdigit():
+        negation = word in _NEGATIONS
+        if not (negation or word[0].isdigit()):
             continue
         before = tuple(one.words[max(at - 2, 0) : at])
-        following = {triple[2] for triple in other.triples if triple[:2] == before and triple[2:]}
-        if following and word not in following:
-            changed = any(each[0].isdigit() for each in following)
-            if changed or word in _NEGATIONS:
-                return True
+        instead = {triple[-1] for triple in other.triples if triple[:-1] == before}
+        if instead and word not in instead and (negation or any(w[0].isdigit() for w in instead)):
+            return True
     return False

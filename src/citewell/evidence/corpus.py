@@ -29,7 +29,7 @@ class Corpus:
     def matches(self, phrase: str, at_most: int | None = None) -> dict[Key, float]:
         if (phrase, at_most) not in self._matches:
             self._matches[phrase, at_most] = {
-                number * len(self._indexes) + place: weight
+                self._key(place, number): weight
                 for place, index in enumerate(self._indexes)
                 for number, weight in index.matches(phrase, at_most).items()
             }
@@ -58,9 +58,16 @@ class Corpus:
 
     def having_all(self, terms: Sequence[str], limit: int) -> list[Key]:
         return [
-            number * len(self._indexes) + place
+            self._key(place, number)
             for place, index in enumerate(self._indexes)
             for number in index.having_all(terms, limit)
+        ]
+
+    def openings(self, limit: int) -> list[Key]:
+        return [
+            self._key(place, number)
+            for place, index in enumerate(self._indexes)
+            for number in index.openings(limit)
         ]
 
     def load(self, keys: Iterable[Key]) -> list[Key]:
@@ -68,7 +75,7 @@ class Corpus:
         keys = list(keys)
         for place, ids in self._by_index(key for key in keys if key not in self._entries).items():
             for number, entry in self._indexes[place].entries(ids).items():
-                self._entries[number * len(self._indexes) + place] = entry
+                self._entries[self._key(place, number)] = entry
         return [key for key in keys if key in self._entries]
 
     def entry(self, key: Key) -> Entry:
@@ -83,6 +90,12 @@ class Corpus:
             index = self._indexes[place]
             embed_passages(embedder, index, index.without_vector(embedder.key, among=ids))
 
+    def embed_all_if_few(self, embedder: Embedder, at_most: int) -> None:
+        """In a small index, a passage can be found by meaning that shares no word with a query."""
+        for index in self._indexes:
+            if len(index) <= at_most:
+                embed_passages(embedder, index, index.without_vector(embedder.key))
+
     def cosines(self, embedder: Embedder, vector: Floats) -> dict[Key, float]:
         """How near to `vector` each passage is that has one of its own."""
         found: dict[Key, float] = {}
@@ -94,6 +107,9 @@ class Corpus:
                 cosines = np.einsum("ij,j->i", stored.matrix, vector)
                 found.update(zip(keys.tolist(), cosines.tolist(), strict=True))
         return found
+
+    def _key(self, place: int, number: int) -> Key:
+        return number * len(self._indexes) + place
 
     def _by_index(self, keys: Iterable[Key]) -> dict[int, list[int]]:
         grouped = defaultdict(list)

@@ -176,6 +176,17 @@ class PassageIndex:
             )
             return [number for (number,) in rows]
 
+    def openings(self, limit: int) -> list[int]:
+        """The first passage of each document, then the second of each, and so on."""
+        with self._database.reading() as db:
+            rows = db.execute(
+                "SELECT p.id FROM passages p JOIN documents d ON d.id = p.document"
+                " ORDER BY row_number() OVER (PARTITION BY document ORDER BY p.id), length(url), url"
+                " LIMIT ?",
+                (limit,),
+            )
+            return [number for (number,) in rows]
+
     def vectors(self, model: str) -> Vectors:
         """Every stored vector of `model`. Only those added since the last call are read."""
         with self._database.reading() as db:

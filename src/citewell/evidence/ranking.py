@@ -1,18 +1,21 @@
 """Finds the passages that answer a query."""
 
-import heapq
 import math
 import time
+from collections import Counter
 from collections.abc import Sequence
+from contextlib import closing
+from itertools import islice
 
-from citewell.domain.documents import Passage
+from citewell.domain.documents import Document, Passage
 from citewell.domain.events import OnProgress
 from citewell.domain.report import Problem
-from citewell.evidence import copies, words
-from citewell.evidence.corpus import Corpus, embed_passages, in_context
+from citewell.evidence import relevance, words
+from citewell.evidence.corpus import Corpus, embed_passages
 from citewell.evidence.index import PassageIndex
 from citewell.evidence.models import LocalModels
 from citewell.evidence.runtime import Floats
+from citewell.evidence.search import Search, sigmoid
 
 EMBED_BATCH = 32
 
@@ -32,25 +35,20 @@ class Ranker:
         self._models.reranker()
 
     def search(self, query: str, indexes: Sequence[PassageIndex], limit: int) -> list[Passage]:
-        corpus = Corpus(indexes)
-        weights = corpus.weights(words.terms(query))
-        bm25 = corpus.bm25(weights)
-        keys = corpus.load(heapq.nlargest(max(40, 2 * limit), bm25, key=bm25.__getitem__))
-        found = [corpus.passage(key) for key in set(copies.fold(corpus, keys, weights).values())]
-        scores = self.score(query, [in_context(passage) for passage in found])
-        found = [p.model_copy(update={"score": s}) for p, s in zip(found, scores, strict=True)]
-        return sorted(found, key=lambda passage: -passage.score)[:limit]
+        """The `limit` best passages, best first, however poor they are."""
+        return [hit.passage for hit in islice(self._begin(query, indexes, limit).hits(), limit)]
 
     def evidence(self, query: str, indexes: Sequence[PassageIndex], limit: int) -> list[Passage]:
-        return [passage for passage in self.search(query, indexes, limit) if passage.score > 0.3]
+        """Like `search`, but only passages that bear on `query`, so possibly none."""
+        return relevance.evidence(self._begin(query, indexes, limit), limit)
 
     def score(self, query: str, texts: Sequence[str]) -> list[float]:
         """How well each text answers `query`, from 0 to 1."""
         if reranker := self._models.reranker():
             logits = reranker.logits([(query, text) for text in texts])
-            return [1 / (1 + math.exp(-logit / 3)) for logit in logits]
-        terms = set(words.terms(query))
-        return [len(terms.intersection(words.split(text))) / max(len(terms), 1) for text in texts]
+            # The model is too sure of itself: undivided, most scores would be all but 0 or 1.
+            return [sigmoid(logit / 3) for logit in logits]
+        return _overlap(query, texts)
 
     def embed(self, texts: Sequence[str]) -> Floats | None:
         """A unit vector for each text, or None when there is no embedder."""
@@ -72,3 +70,21 @@ class Ranker:
             batch = missing[start : start + EMBED_BATCH]
             embed_passages(embedder, index, index.without_vector(embedder.key, among=batch))
             on_progress("Embedding passages", start + len(batch), len(missing))
+
+    def _begin(self, query: str, indexes: Sequence[PassageIndex], limit: int) -> Search:
+        models = self._models
+        return Search(query, Corpus(indexes), models.embedder(), models.reranker(), limit)
+
+
+def _overlap(query: str, texts: Sequence[str]) -> list[float]:
+    """The share of the query's terms that each text has. An index supplies the stemming."""
+    terms = words.terms(query)
+    with closing(PassageIndex(None)) as index:
+        for number, text in enumerate(texts):
+            index.add(Document(url=str(number), title="", text=text))
+        found = Counter(
+            url
+            for term in terms
+            for url in {entry.passage.url for entry in index.entries(index.matches(term)).values()}
+        )
+    return [found[str(number)] / max(len(terms), 1) for number in range(len(texts))]

@@ -1,0 +1,99 @@
+"""Decides whether the sources bear on a query at all, and which passages do."""
+
+import math
+from collections.abc import Sequence
+from itertools import islice
+
+from citewell.domain.documents import Passage
+from citewell.evidence.corpus import Key
+from citewell.evidence.search import Hit, Search
+
+JUDGED = 5  # the verdict rests on this many passages, whatever the limit
+SPREAD = 12  # a passage this far below the best one is left out
+LENIENCY = 8  # in a handful of passages, the ones near a good one are its context
+OPENING_SCORE = 0.3
+
+# Words that say what to do with the sources, and not what they should be about.
+_REQUEST_WORDS = """
+analyse analyze article articles brief briefly collection compare conclude conclusion conclusions
+contain content contents cover covered describe discuss discussed docs document documents everything
+explain file files finding findings folder give highlights ideas important insights key know learn
+list main material most next notes outline overall overview paper papers please point points provide
+recommendations report reports results review risks said say says show source sources steps
+summarise summarize summary takeaways tell text texts theme themes topic topics write
+"""
+REQUEST_WORDS = frozenset(_REQUEST_WORDS.split())
+
+
+def evidence(search: Search, limit: int) -> list[Passage]:
+    hits = list(islice(search.hits(), max(limit, JUDGED)))
+    judge = _Judge(search)
+    if search.weights and not judge.subject:
+        return _survey(search, judge.bearing(hits), limit)
+    return judge.bearing(hits)[:limit]
+
+
+def _survey(search: Search, found: list[Passage], limit: int) -> list[Passage]:
+    """Any source bears on "summarise these files", so its opening passages follow the matches."""
+    score = min([OPENING_SCORE, *(passage.score for passage in found)])
+    seen = {(passage.url, passage.start) for passage in found}
+    openings = map(search.corpus.passage, search.copies.fold(search.corpus.openings(2 * limit)))
+    more = [p.model_copy(update={"score": score}) for p in openings if (p.url, p.start) not in seen]
+    return [*found, *more][:limit]
+
+
+class _Judge:
+    """Adds up the signs of relevance into a margin, which is positive for evidence.
+
+    No sign does alone: shared words sway the reranker, and a multi-hop question has no passage
+    that answers it or has most of its terms.
+    """
+
+    def __init__(self, search: Search) -> None:
+        self._search, corpus = search, search.corpus
+        self.subject = [term for term in search.weights if term not in REQUEST_WORDS]
+        # That a word is nowhere says much in 2,000 passages, and little in 20.
+        self._breadth = min(max(math.log10(max(corpus.size, 1) / 20) / 2, 0), 1)
+        rarities = {
+            term: corpus.rarity(len(corpus.matches(term))) if corpus.matches(term) else 0.0
+            for term in self.subject or search.weights
+        }
+        absent = [term for term, rarity in rarities.items() if not rarity]
+        rarities |= dict.fromkeys(absent, corpus.rarity(1) * (0.5 + 0.7 * self._breadth))
+        self._total = sum(rarities.values())
+        self._shares = {term: rarity / self._total for term, rarity in rarities.items()}
+        self._absent = self._breadth * sum(self._shares[term] for term in absent)
+
+    def bearing(self, hits: Sequence[Hit]) -> list[Passage]:
+        if not hits or self.margin([hit.key for hit in hits[:JUDGED]]) < 0:
+            return []
+        margins = [self.margin([hit.key]) for hit in hits]
+        best = max(margins)
+        least = max(best - SPREAD, min(best - 2, 0)) - LENIENCY * (1 - self._breadth)
+        return [
+            hit.passage
+            for place, (hit, margin) in enumerate(zip(hits, margins, strict=True))
+            if margin >= least or (hit.linked and place < JUDGED)
+        ]
+
+    def margin(self, keys: Sequence[Key]) -> float:
+        """How clearly these passages, best first, bear on the query together."""
+        search, corpus = self._search, self._search.corpus
+        covered = sum(
+            share
+            for term, share in self._shares.items()
+            if any(key in corpus.matches(term) for key in keys[:3])
+        )
+        wording = 5 * (covered - 0.5 * self._breadth) - 6 * self._absent
+        meaning = max(search.cosines.get(key, 0.0) for key in keys) - 0.4 if search.cosines else 0
+        if search.logits:
+            unread = min(search.logits.values())
+            logit = max(search.logits.get(key, unread) for key in keys)
+            return logit + 15 * meaning + wording + 7.5 - 2.3 * self._breadth
+        if search.cosines:
+            return 30 * meaning + wording + 3 - 3 * self._breadth
+        # With words alone, one passage must have much of a short query, or rare terms of a long one.
+        share = max(corpus.coverage(key, self._shares) for key in keys)
+        surprise = share * self._total / corpus.rarity(1)
+        strength = max(share, surprise / 2.5) - self._absent / 2
+        return 30 * (strength - 0.25 - 0.25 * self._breadth)
