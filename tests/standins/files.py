@@ -23,7 +23,7 @@ def column(text: str, x: float = 72, y: float = 700, width: int = 80) -> list[Te
 def pdf(pages: list[str | list[Text]], encrypted: bool = False, **metadata: str) -> bytes:
     """A PDF with these pages, in Windows-1252. An empty page is like a scanned one.
 
-    `metadata` takes the PDF's own names, such as `Title`, `Author` and `CreationDate`.
+    `metadata` takes the PDF's own names, such as `Title` and `Author`.
     """
     font = "<< /Type /Font /Subtype /Type1 /BaseFont /{} /Encoding /WinAnsiEncoding >>"
     kids = " ".join(f"{6 + 2 * number} 0 R" for number in range(len(pages)))

@@ -79,10 +79,12 @@ class Draft:
             start = self._append("\n\n" if self._blocks else "", text)
             self._blocks.append(Block(kind, start, self._length, level))
 
-    def extend(self, joint: str, text: str) -> None:
-        """Continue the last block, as a paragraph does that runs over a page break."""
+    def extend(self, drop: int, joint: str, text: str) -> None:
+        """Continue the last block over a page break, less its last `drop` characters."""
         if text := one_line(text):
-            self._append(joint, text)
+            self._pieces[-1] = self._pieces[-1][: len(self._pieces[-1]) - drop]
+            self._length -= drop
+            self._append(" " if joint else "", text)
             self._blocks[-1] = self._blocks[-1]._replace(end=self._length)
 
     def start_page(self) -> None:

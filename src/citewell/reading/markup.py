@@ -11,6 +11,7 @@ from lxml.etree import _Element as Element
 from citewell.domain.documents import BlockKind
 from citewell.domain.errors import UnreadableError
 from citewell.reading.draft import one_line, row_text
+from citewell.reading.sentences import ends_sentence
 
 MAX_DEPTH = 200
 MAX_COLUMNS = 200
@@ -28,8 +29,7 @@ _NOT_PROSE = {
 }
 _CHROME_ROLES = {"banner", "contentinfo", "dialog", "doc-toc", "menu", "navigation", "search"}
 _HIDDEN_STYLE = re.compile(r"display: *none|visibility: *hidden", re.IGNORECASE)
-_PERMALINK_SIGNS = {"¶", "#", "§", "🔗", "↩", "↩︎", "↑", "^", ""}
-_SENTENCE_ENDS = (".", "!", "?", ":", "。")
+_PERMALINK_SIGNS = {"¶", "#", "§", "🔗", "↩", "↩︎", "↑"}
 _LINE_BREAK = "\u2028"
 _BLANK_LINE = re.compile(r"\u2028\s*\u2028")
 
@@ -108,11 +108,8 @@ def _is_chrome(element: Element) -> bool:
     tag = element.tag
     if tag in _NOT_PROSE:
         return True
-    if tag == "a" and "#" in element.get("href", ""):
-        in_heading = (parent := element.getparent()) is not None and parent.tag != "code"
-        sign = (element.text or "").strip()
-        if in_heading and not len(element) and sign and sign in _PERMALINK_SIGNS:
-            return True
+    if tag == "a" and element.text in _PERMALINK_SIGNS and "#" in element.get("href", ""):
+        return True
     for name, value in element.items():
         if name != "class" and (
             (name == "hidden" and value != "until-found")
@@ -240,7 +237,7 @@ def _bare_value(definition: Element) -> str | None:
     if next(definition.iterdescendants("dl", "pre", "table", "li"), None) is not None:
         return None
     text = one_line(text_of(definition))
-    return text if len(text) < 60 and not text.endswith(_SENTENCE_ENDS) else None
+    return text if len(text) < 60 and not ends_sentence(text) else None
 
 
 def _holds_data(table: Element) -> bool:

@@ -26,6 +26,11 @@ def trim(text: str, start: int, end: int) -> tuple[int, int]:
     return start, start + len(rest.rstrip())
 
 
+def ends_sentence(text: str) -> bool:
+    """Whether the text closes as a sentence or a lead-in does."""
+    return text.rstrip(_CLOSERS).endswith((".", "!", "?", ":", "。", "！", "？", "：", "।"))
+
+
 def _ends(text: str) -> Iterator[int]:
     start = 0
     while start < len(text):

@@ -1,0 +1,211 @@
+"""From lines placed on pages to headings and paragraphs in reading order."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, groupby, pairwise
+from statistics import median
+from typing import NamedTuple
+
+from citewell.reading.draft import Draft
+from citewell.reading.sentences import ends_sentence
+
+_BULLET = re.compile(r"[•◦▪■●‣\uf0b7] *|[-*] +")
+_SECTION_NUMBER = re.compile(r"\d{1,2}((?:\.\d{1,2})*)\.? ")
+_PAGE_NUMBER = re.compile(r"\W*(?:page )?#(?: ?(?:of|/) ?#)?\W*", re.IGNORECASE)
+_FIGURES = re.compile(
+    r" [-−+$€£]?\d[\d.,]{0,15}(?<![.,])%? [-−+$€£]?\d[\d.,]{0,15}(?<![.,])%?(?: |$)"
+)
+_WORD = re.compile(r"\w+(?:-\w+)*")
+_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
+
+
+class Line(NamedTuple):
+    text: str
+    left: float
+    right: float
+    y: float  # of the baseline, upward
+    size: float
+    bold: bool
+
+
+def compose(pages: list[list[Line]], bookmarks: list[tuple[str, int]]) -> Draft:
+    """`bookmarks` are the file's own list of its headings, with their levels."""
+    draft = Draft()
+    outline = {_letters(title): level for title, level in bookmarks if _letters(title)}
+    pages = [_in_reading_order(page) for page in _without_running_heads(pages)]
+    words = {w for page in pages for line in page for w in _WORD.findall(line.text.lower())}
+    groups = [_paragraphs(page, outline) for page in pages]
+    levels = _heading_levels([group for page in groups for group in page], outline)
+    last: Line | None = None  # of the paragraph before
+    for group_page in groups:
+        draft.start_page()
+        for group in group_page:
+            text, level = _joined(group, words), next(levels)
+            if level:
+                draft.add("heading", text, level)
+            elif bullet := _BULLET.match(text):
+                draft.add("item", text[bullet.end() :])
+            elif last and group is group_page[0] and _runs_on(last, group[0]):
+                draft.extend(*_joint(last, group[0], words), text)
+            else:
+                draft.add("row" if _is_figures(group[0]) else "paragraph", text)
+            last = group[-1] if not level and _letters(text) else None
+    return draft
+
+
+def _heading_levels(groups: list[list[Line]], outline: dict[str, int]) -> Iterator[int]:
+    """For each group of lines, its level as a heading, or 0."""
+    sizes: Counter[float] = Counter()
+    for line in chain.from_iterable(groups):
+        sizes[line.size] += len(line.text)
+    body_size = max(sizes, key=sizes.__getitem__, default=0.0)
+    heads = Counter(group[0].size for group in groups if _is_heading(group, body_size))
+    # Only type that stands alone at the top of the scale can be the title, which is level 1.
+    top = max(heads, default=0.0)
+    has_title = heads[top] == 1 and top > 1.25 * body_size
+    ranks = {size: rank for rank, size in enumerate(sorted(heads)[::-1], 1 if has_title else 2)}
+    # The bookmarks' levels are carried over to headings in the same type that they leave out.
+    listed = [outline.get(_letters(" ".join(line.text for line in group))) for group in groups]
+    ranks |= {g[0].size: level + 1 for g, level in zip(groups, listed, strict=True) if level}
+    for group, level in zip(groups, listed, strict=True):
+        if level and not group[-1].text.endswith("."):
+            yield 1 if has_title and group[0].size == top else level + 1
+        elif not _is_heading(group, body_size):
+            yield 0
+        elif number := _SECTION_NUMBER.match(group[0].text):
+            yield 2 + number[1].count(".")
+        else:
+            yield ranks[group[0].size]
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalpha, text.translate(_LIGATURES))).lower()
+
+
+def _without_running_heads(pages: list[list[Line]]) -> list[list[Line]]:
+    """Drop page numbers, and lines that recur in the same place at the top or foot of pages."""
+
+    def key(line: Line) -> tuple[str, int]:
+        return re.sub(r"\d+", "#", line.text), round(line.y / 4)
+
+    margins = [_margins(page) for page in pages]
+    seen = Counter(found for lines in margins for found in {key(line) for line in lines})
+    often = max(2, min(len(pages) // 3, 4))
+    running = [
+        {line for line in lines if seen[key(line)] >= often or _PAGE_NUMBER.fullmatch(key(line)[0])}
+        for lines in margins
+    ]
+    return [
+        [line for line in page if line not in drop]
+        for page, drop in zip(pages, running, strict=True)
+    ]
+
+
+def _margins(page: list[Line]) -> list[Line]:
+    """The lines at either end of a page that a gap sets apart from the rest."""
+    found: list[Line] = []
+    downward = sorted(page, key=lambda line: -line.y)
+    for ordered in (downward[:5], downward[:-6:-1]):
+        for count, (line, following) in enumerate(pairwise(ordered), 1):
+            if abs(line.y - following.y) > 1.8 * line.size:
+                found += [edge for edge in ordered[:count] if not _is_sentence(edge)]
+                break
+    return found
+
+
+def _is_sentence(line: Line) -> bool:
+    """Such a line may differ from page to page only in a figure, and still be the content."""
+    return line.text.endswith(".") and not re.search("©|rights|copyright", line.text, re.I)
+
+
+def _in_reading_order(page: list[Line]) -> list[Line]:
+    """Most files store a column at a time, which is kept. Two stored row by row are parted."""
+    if not page:
+        return page
+    middle = (min(line.left for line in page) + max(line.right for line in page)) / 2
+    steps_across = sum(
+        a.right < b.left and abs(a.y - b.y) < a.size and min(len(a.text), len(b.text)) > 25
+        for a, b in pairwise(page)
+    )
+    if steps_across < 3:
+        return page
+    ordered: list[Line] = []
+    reach = 3 * page[0].size
+    for _, band in groupby(page, lambda line: line.left < middle - reach < line.right - 2 * reach):
+        ordered += sorted(band, key=lambda line: line.left > middle - reach)
+    return ordered
+
+
+def _paragraphs(page: list[Line], outline: dict[str, int]) -> list[list[Line]]:
+    drops = [(a.y - b.y) / a.size for a, b in pairwise(page) if 0.9 < (a.y - b.y) / a.size < 2.6]
+    leading = median(drops) if len(drops) > 3 else 1.25
+    groups: list[list[Line]] = []
+    for line in page:
+        after_heading = groups and len(groups[-1]) == 1 and _letters(groups[-1][0].text) in outline
+        if groups and not after_heading and _continues(groups[-1], line, leading):
+            groups[-1].append(line)
+        else:
+            groups.append([line])
+    return groups
+
+
+def _continues(group: list[Line], line: Line, leading: float) -> bool:
+    last = group[-1]
+    drop = (last.y - line.y) / last.size
+    if abs(drop) < 0.6 and line.left >= last.right - last.size:
+        return True  # the rest of a line, after a superscript or a wide gap
+    if _BULLET.match(line.text) or abs(last.size - line.size) > 0.6:
+        return False
+    if _is_figures(last) or _is_figures(line):
+        return False
+    is_near = (
+        drop <= (1.6 if last.bold and line.bold and line.text[:1].islower() else 1.3) * leading
+    )
+    if last.bold != line.bold or drop <= 0 or not is_near:
+        return is_near and _runs_on(last, line)
+    indented = line.left > last.left + 0.6 * line.size
+    stops_short = last.right < max(line.right, group[0].right) - 4 * line.size
+    return not (ends_sentence(last.text) and (indented or stops_short))
+
+
+def _runs_on(last: Line, line: Line) -> bool:
+    unfinished = not ends_sentence(last.text) and len(last.text) > 25
+    resumes = line.text[:1].islower() or last.text.endswith("-")
+    return unfinished and resumes and abs(last.size - line.size) <= 0.6
+
+
+def _is_figures(line: Line) -> bool:
+    """True of a table's row, whose figures must not run into those of the next."""
+    return bool(_FIGURES.search(line.text))
+
+
+def _is_heading(group: list[Line], body_size: float) -> bool:
+    first, text = group[0], " ".join(line.text for line in group[:5])
+    stands_out = first.size > 1.15 * body_size or (first.bold and first.size > 0.9 * body_size)
+    reads_as_one = len(group) < 5 and len(text) < 200 and not text.endswith((".", ",", "。"))
+    return stands_out and reads_as_one and sum(map(str.isalpha, text)) > len(text) / 2
+
+
+def _joined(group: list[Line], words: set[str]) -> str:
+    pieces = []
+    for line, following in pairwise(group):
+        drop, joint = _joint(line, following, words)
+        pieces += (line.text[: len(line.text) - drop], joint)
+    return "".join([*pieces, group[-1].text]).translate(_LIGATURES)
+
+
+def _joint(line: Line, following: Line, words: set[str]) -> tuple[int, str]:
+    """How many characters to drop from the end of a line, and what to put before the next.
+
+    A hyphen there goes, unless the document's `words` or its neighbours show that it belongs.
+    """
+    if not (line.text.endswith("-") and line.text[-2:-1].isalnum()):
+        return 0, "\n"
+    head = _WORD.findall(line.text[-60:].lower())[-1]
+    tail = "".join(_WORD.findall(following.text[:60].lower())[:1])
+    is_compound = f"{head}-{tail}" in words or not following.text[:1].islower()
+    is_seen_whole = head + tail.partition("-")[0] in words
+    in_address = re.search("[@/]", line.text.rpartition(" ")[2])
+    belongs = (is_compound and not is_seen_whole) or in_address or head[-1].isdigit()
+    return 0 if belongs else 1, ""
