@@ -1,11 +1,15 @@
 import os
+import subprocess
 import sys
 from contextlib import ExitStack
 from pathlib import Path
 
 import platformdirs
 import pytest
+from standins import world
+from standins.models import Model
 from standins.server import Server
+from standins.tavily import Tavily, site
 
 from citewell.settings import Settings
 
@@ -43,3 +47,54 @@ def serve():
     """Start a loopback server with a handler, or a stand-in, that is stopped after the test."""
     with ExitStack() as stack:
         yield lambda handler, **options: stack.enter_context(Server(handler, **options))
+
+
+@pytest.fixture
+def docs(tmp_path):
+    return world.write_folder(tmp_path / "docs")
+
+
+@pytest.fixture
+def model(serve, monkeypatch):
+    """Start a scripted model, and point every vendor's client at it."""
+
+    def start(script):
+        standin = Model(script)
+        url = serve(standin).url
+        for vendor in ("OPENAI", "ANTHROPIC", "GEMINI", "OLLAMA"):
+            monkeypatch.setenv(f"{vendor}_API_KEY", standin.key)
+            monkeypatch.setenv(f"{vendor}_BASE_URL", f"{url}/v1" if vendor == "OPENAI" else url)
+        return standin
+
+    return start
+
+
+@pytest.fixture
+def pages(serve, monkeypatch):
+    """The invented subject as a site that pages may be fetched from."""
+    monkeypatch.setenv("CITEWELL_ALLOW_HOSTS", "127.0.0.1")
+    return serve(site({f"/{name}": world.html(name) for name in world.PAGES}))
+
+
+@pytest.fixture
+def tavily(serve, monkeypatch):
+    def start(results):
+        standin = Tavily(results)
+        monkeypatch.setenv("TAVILY_API_KEY", standin.key)
+        monkeypatch.setenv("CITEWELL_TAVILY_URL", serve(standin).url)
+        return standin
+
+    return start
+
+
+@pytest.fixture
+def cli():
+    """Run the real command in a process of its own."""
+
+    def run(*arguments):
+        command = [sys.executable, "-m", "citewell", *map(str, arguments)]
+        result = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=600)
+        assert "Traceback" not in result.stderr
+        return result
+
+    return run

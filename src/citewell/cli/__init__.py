@@ -1,1 +1,50 @@
-"""The command line."""
+"""The command line. Commands import what they need when they run, to keep `--help` quick."""
+
+import io
+import os
+import sys
+
+import typer
+
+from citewell.cli import ask, doctor, library, runs
+from citewell.domain.errors import CitewellError, UsageError
+
+app = typer.Typer(
+    help="Deep research in which every sentence is tied to a quotation.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+for command in (
+    ask.ask,
+    library.search,
+    library.read,
+    runs.runs,
+    runs.show,
+    runs.export,
+    runs.delete,
+    doctor.doctor,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Offsets and hashes refer to the stored text, so it must come out the same everywhere.
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="\n")
+    try:
+        app(prog_name="citewell")
+    except CitewellError as error:
+        from citewell.cli.output import complain
+
+        complain(str(error))
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    except SystemExit as exit_:
+        if exit_.code == 130:
+            # The run is stored. Python would now wait for threads that download or rank.
+            sys.stdout.flush()
+            os._exit(130)
+        raise

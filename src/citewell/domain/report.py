@@ -53,6 +53,17 @@ class Usage(Frozen):
     searches: int = 0
     pages: int = 0
 
+    def __add__(self, other: "Usage") -> "Usage":
+        known = self.cost_usd is not None and other.cost_usd is not None
+        return Usage(
+            model_calls=self.model_calls + other.model_calls,
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            cost_usd=round((self.cost_usd or 0) + (other.cost_usd or 0), 8) if known else None,
+            searches=self.searches + other.searches,
+            pages=self.pages + other.pages,
+        )
+
 
 class Brief(Frozen):
     summary: str = ""

@@ -1,0 +1,93 @@
+"""The blocking researcher. It runs the asynchronous one on a thread, so it works in notebooks."""
+
+import asyncio
+import queue
+import threading
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator, Iterable
+from contextlib import aclosing, suppress
+from typing import Any, TypeVar
+
+from citewell.api.researcher import AsyncResearcher
+from citewell.api.wiring import PathLike
+from citewell.domain.documents import Document, Passage
+from citewell.domain.events import Event
+from citewell.domain.report import Report
+
+T = TypeVar("T")
+
+# How long an interrupted call gets to store its state. A download under way may take longer.
+STOPPING_SECONDS = 5
+
+
+class Researcher:
+    __doc__ = AsyncResearcher.__doc__
+
+    def __init__(
+        self,
+        docs: Iterable[PathLike] | PathLike | None = None,
+        *,
+        urls: Iterable[str] | None = None,
+        search: Iterable[str] | None = None,
+        model: str | None = None,
+        on_event: Callable[[Event], None] | None = None,
+    ) -> None:
+        self._async = AsyncResearcher(
+            docs, urls=urls, search=search, model=model, on_event=on_event
+        )
+
+    def ask(self, question: str) -> Report:
+        return _wait(lambda: self._async.ask(question))
+
+    def stream(self, question: str) -> Generator[Event, None, None]:
+        """The run as events. The last one holds the report. Closing the stream stops the run."""
+        return _drain(self._async.stream(question))
+
+    def search(self, query: str, limit: int = 10) -> list[Passage]:
+        """The best passages, best first. Waits until every folder is fully indexed."""
+        return _wait(lambda: self._async.search(query, limit))
+
+    def read(self, path_or_url: PathLike) -> Document:
+        """The text that citewell would quote from."""
+        return _wait(lambda: self._async.read(path_or_url))
+
+
+def _wait(call: Callable[[], Awaitable[T]]) -> T:
+    async def once() -> AsyncGenerator[T, None]:
+        yield await call()
+
+    [result] = _drain(once())
+    return result
+
+
+def _drain(source: AsyncGenerator[T, None]) -> Generator[T, None, None]:
+    """Iterate on another thread. Ctrl-C, or closing the iterator, cancels the work there."""
+    items: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
+
+    async def pump() -> None:
+        items.put(("task", asyncio.current_task()))
+        try:
+            async with aclosing(source):
+                async for item in source:
+                    items.put(("item", item))
+        except BaseException as error:  # noqa: BLE001 - raised again on the caller's thread
+            items.put(("error", error))
+        else:
+            items.put(("end", None))
+
+    thread = threading.Thread(target=asyncio.run, args=(pump(),), daemon=True)
+    thread.start()
+    task = items.get()[1]
+    finished = False
+    try:
+        while not finished:
+            kind, value = items.get()
+            finished = kind != "item"
+            if kind == "item":
+                yield value
+            elif kind == "error":
+                raise value
+    finally:
+        if not finished:
+            with suppress(RuntimeError):  # the work ended meanwhile, and its loop is closed
+                task.get_loop().call_soon_threadsafe(task.cancel)
+            thread.join(STOPPING_SECONDS)

@@ -1,0 +1,81 @@
+"""What is set up, and the fix for what is not."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
+from typing import Literal, NamedTuple
+
+from citewell.api.wiring import load_settings
+from citewell.domain.errors import CitewellError
+from citewell.evidence import catalogue, preparation
+from citewell.llm import names
+from citewell.settings import Settings, settings_file
+from citewell.sources.providers import registry
+from citewell.store.runs import Store
+
+State = Literal["ok", "off", "broken"]
+Probe = Callable[[], tuple[State, str]]
+
+
+class Check(NamedTuple):
+    name: str
+    state: State
+    detail: str
+
+
+def diagnose(model: str | None) -> list[Check]:
+    try:
+        settings = load_settings()
+    except CitewellError as error:
+        return [Check("settings", "broken", str(error))]
+    checks = []
+    for name, probe in _probes(settings, model):
+        try:
+            checks.append(Check(name, *probe()))
+        except CitewellError as error:
+            checks.append(Check(name, "broken", str(error)))
+    return checks
+
+
+def _probes(settings: Settings, model: str | None) -> Iterator[tuple[str, Probe]]:
+    yield "settings", lambda: ("ok", f"from the environment, .env and {settings_file()}")
+    yield "runs", partial(_store, settings)
+    yield "language model", partial(_language_models, settings, model)
+    for name in registry.names():
+        yield f"search: {name}", partial(_provider, settings, name)
+    yield "embedder", partial(_local_model, settings, settings.embedder, catalogue.EMBEDDER)
+    yield "reranker", partial(_local_model, settings, settings.reranker, catalogue.RERANKER)
+
+
+def _store(settings: Settings) -> tuple[State, str]:
+    with closing(Store(settings.home)) as store:
+        return "ok", f"{len(store.summaries())} stored in {settings.home}"
+
+
+def _language_models(settings: Settings, override: str | None) -> tuple[State, str]:
+    roles = names.roles(override, settings)
+    if set(roles.values()) == {names.NONE}:
+        return "off", (
+            "reports are digests of quotations. For written ones set OPENAI_API_KEY, "
+            "ANTHROPIC_API_KEY or GEMINI_API_KEY, or RESEARCH_MODEL=ollama:NAME or local:PATH.gguf."
+        )
+    for name in roles.values():
+        names.check_usable(name, settings)
+    return "ok", ", ".join(f"{role}: {name}" for role, name in roles.items())
+
+
+def _provider(settings: Settings, name: str) -> tuple[State, str]:
+    fix = registry.missing(registry.load(name), settings)
+    return ("off", fix) if fix else ("ok", "ready")
+
+
+def _local_model(
+    settings: Settings, named: str | None, default: catalogue.HubModel
+) -> tuple[State, str]:
+    if named and named.lower() == names.NONE:
+        return "off", "turned off in the settings"
+    if named:
+        return "ok", named
+    if preparation.location(default, settings.cache).exists():
+        return "ok", default.repo
+    return "off", f"{default.repo} downloads from huggingface.co on first use."

@@ -1,0 +1,142 @@
+"""The asynchronous researcher, on which the blocking one and the command line are built."""
+
+import asyncio
+import logging
+import os
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable
+from contextlib import closing
+from pathlib import Path
+
+from citewell.api.wiring import PathLike, Wiring, load_settings
+from citewell.domain.documents import Document, Passage
+from citewell.domain.errors import UnreadableError, UsageError
+from citewell.domain.events import Event, ProblemFound
+from citewell.domain.options import Options
+from citewell.domain.report import Report
+from citewell.llm.names import full_name
+from citewell.net.urls import is_web
+from citewell.store.record import Listener, Record
+from citewell.store.runs import Store
+
+MAX_QUESTION_CHARACTERS = 10_000
+MAX_SEARCH_LIMIT = 1000
+
+logger = logging.getLogger("citewell")
+
+
+class AsyncResearcher:
+    """Answers questions from folders or files (`docs`), pages (`urls`) and search providers.
+
+    A wrong argument or setting raises `UsageError` before anything is spent. A run that has
+    started always ends in a `Report`, whose `status` says how it went.
+
+    `on_event` is told of all progress, possibly from another thread.
+    """
+
+    def __init__(
+        self,
+        docs: Iterable[PathLike] | PathLike | None = None,
+        *,
+        urls: Iterable[str] | None = None,
+        search: Iterable[str] | None = None,
+        model: str | None = None,
+        on_event: Callable[[Event], None] | None = None,
+    ) -> None:
+        self._wiring = Wiring(load_settings())
+        self._docs = _listed(docs)
+        self._urls = _listed(urls)
+        self._search = _listed(search)
+        self._model = None if model is None else full_name(model)
+        self._on_event = on_event
+        if self._docs or self._urls or self._search:
+            self._sources()
+
+    async def ask(self, question: str) -> Report:
+        return await self._ask(question, self._tell)
+
+    def stream(self, question: str) -> AsyncGenerator[Event, None]:
+        """The run as events. The last one holds the report. Closing the stream stops the run."""
+        return self._events(lambda listener: self._ask(question, listener))
+
+    async def search(self, query: str, limit: int = 10) -> list[Passage]:
+        """The best passages, best first. Waits until every folder is fully indexed."""
+        query = _checked(query, "query")
+        if not 1 <= limit <= MAX_SEARCH_LIMIT:
+            raise UsageError(f"The limit must be from 1 to {MAX_SEARCH_LIMIT}, not {limit}.")
+        record = Record(self._tell_or_log)
+        async with self._wiring.open(self._sources(), record) as context:
+            return await context.library.search(query, limit)
+
+    async def read(self, path_or_url: PathLike) -> Document:
+        """The text that citewell would quote from."""
+        name = os.fspath(path_or_url)
+        if not is_web(name) and not Path(name).expanduser().is_file():
+            raise UsageError(f"{name} is not a file, nor an http or https URL.")
+        async with self._wiring.open(Options(), Record(self._tell_or_log)) as context:
+            try:
+                return await context.library.read(name)
+            except UnreadableError as error:
+                raise UnreadableError(f"Cannot read {name}: {error}") from None
+
+    async def _ask(self, question: str, listener: Listener) -> Report:
+        question = _checked(question, "question")
+        options = self._sources().model_copy(update={"models": self._wiring.models(self._model)})
+        with closing(Store(self._wiring.settings.home)) as store:
+            return await self._advance(store.create(question, options), store, listener)
+
+    async def _advance(self, run_id: str, store: Store, listener: Listener) -> Report:
+        # LangGraph takes most of a second to import, and only runs need it.
+        from citewell.runs.advance import advance
+
+        return await advance(run_id, store, self._wiring.settings, self._wiring.open, listener)
+
+    def _sources(self) -> Options:
+        return self._wiring.sources(self._docs, self._urls, self._search)
+
+    def _tell(self, event: Event) -> None:
+        if self._on_event:
+            self._on_event(event)
+
+    def _tell_or_log(self, event: Event) -> None:
+        """For results that have no place for problems."""
+        if self._on_event is None and isinstance(event, ProblemFound):
+            logger.warning("%s", event.problem.message)
+        self._tell(event)
+
+    async def _events(
+        self, work: Callable[[Listener], Awaitable[Report]]
+    ) -> AsyncGenerator[Event, None]:
+        loop = asyncio.get_running_loop()
+        events: asyncio.Queue[Event | None] = asyncio.Queue()
+
+        def listener(event: Event) -> None:
+            self._tell(event)
+            loop.call_soon_threadsafe(events.put_nowait, event)
+
+        task = asyncio.ensure_future(work(listener))
+        task.add_done_callback(lambda _: loop.call_soon(events.put_nowait, None))
+        try:
+            while event := await events.get():
+                yield event
+            await task
+        finally:
+            task.cancel()
+            await asyncio.wait([task])
+
+
+def _listed(value: Iterable[PathLike] | PathLike | None) -> list[str]:
+    """One string is one item, not a list of letters."""
+    items = [value] if isinstance(value, str | os.PathLike) else value or []
+    return [os.fspath(item) for item in items]
+
+
+def _checked(text: str, what: str) -> str:
+    text = " ".join(text.encode(errors="replace").decode().replace("\0", " ").split())
+    if not any(character.isalnum() for character in text):
+        raise UsageError(f"The {what} is empty. Say what you want to know.")
+    if len(text) > MAX_QUESTION_CHARACTERS:
+        raise UsageError(
+            f"The {what} is over the limit of {MAX_QUESTION_CHARACTERS:,} characters. "
+            "Put long material in a file and give it with --docs."
+        )
+    return text

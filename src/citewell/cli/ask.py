@@ -1,0 +1,29 @@
+"""Commands that do research."""
+
+from typing import Annotated
+
+from typer import Argument
+
+from citewell.cli import options
+
+
+def ask(
+    question: Annotated[str, Argument(metavar="QUESTION")],
+    docs: options.Docs = None,
+    url: options.Urls = None,
+    search: options.Search = None,
+    model: options.Model = None,
+    as_json: options.Json = False,
+    output: options.Output = None,
+) -> None:
+    """Research a question and write a cited report."""
+    from citewell import Researcher, export
+    from citewell.cli.output import conclude
+    from citewell.cli.progress import watching
+
+    if output:
+        export.check_destination(output)
+    with watching() as listener:
+        researcher = Researcher(docs, urls=url, search=search, model=model, on_event=listener)
+        report = researcher.ask(question)
+    conclude(report, as_json, output)

@@ -1,0 +1,55 @@
+"""Commands that look at sources without starting a run."""
+
+import sys
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from citewell.cli import options
+
+
+def search(
+    query: Annotated[str, Argument(metavar="QUERY")],
+    limit: Annotated[int, Option(metavar="N", help="How many passages to list.")] = 10,
+    docs: options.Docs = None,
+    url: options.Urls = None,
+    search: options.Search = None,
+    model: Annotated[str | None, Option(hidden=True)] = None,
+    as_json: options.Json = False,
+) -> None:
+    """List the passages that match a query best."""
+    from citewell import Researcher
+    from citewell.cli.output import complain, print_json, print_markdown
+    from citewell.cli.progress import watching
+    from citewell.writing import markup
+
+    with watching() as listener:
+        researcher = Researcher(docs, urls=url, search=search, model=model, on_event=listener)
+        passages = researcher.search(query, limit)
+    if as_json:
+        print_json([passage.model_dump(mode="json") for passage in passages])
+    else:
+        entries = [
+            f"**{rank}. {markup.escape(' › '.join((p.title, *p.headings))).strip()}**\\\n"
+            f"{markup.code(p.url)}{f' p. {p.page}' if p.page else ''} · score {p.score:.2f}\n\n"
+            f"> {markup.starting_line(markup.escape(p.text))}\n"
+            for rank, p in enumerate(passages, 1)
+        ]
+        print_markdown("\n".join(entries))
+    if not passages:
+        complain("Nothing matches the query.")
+        raise Exit(3)
+
+
+def read(
+    source: Annotated[str, Argument(metavar="FILE_OR_URL")], as_json: options.Json = False
+) -> None:
+    """Print the text that citewell reads in a file or page."""
+    from citewell import Researcher
+    from citewell.cli.output import print_json
+
+    document = Researcher().read(source)
+    if as_json:
+        print_json(document.model_dump(mode="json", exclude={"blocks"}))
+    else:
+        sys.stdout.write(f"{document.text}\n")

@@ -1,0 +1,31 @@
+"""Arguments that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Docs = Annotated[
+    list[str] | None, Option("--docs", metavar="PATH", help="A folder or file to read. Repeatable.")
+]
+Urls = Annotated[
+    list[str] | None, Option("--url", metavar="URL", help="A page to read. Repeatable.")
+]
+Search = Annotated[
+    list[str] | None,
+    Option("--search", metavar="PROVIDER", help="A search provider to use. Repeatable."),
+]
+Model = Annotated[
+    str | None,
+    Option(
+        "--model",
+        metavar="NAME",
+        help="openai:NAME, anthropic:NAME, gemini:NAME, ollama:NAME, local:PATH.gguf or none.",
+    ),
+]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Output = Annotated[
+    Path | None,
+    Option("-o", "--output", metavar="FILE", help="Save to a file; its extension is the format."),
+]
+Run = Annotated[str, Argument(metavar="RUN", help="A run's id, or the start of it.")]

@@ -1,0 +1,80 @@
+"""Printing results. A terminal gets them rendered, and a pipe gets them as they are."""
+
+import json
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+import typer
+
+from citewell import export
+from citewell.domain.report import Report
+from citewell.writing.markup import one_line
+
+WIDEST = 100
+
+
+def tell(message: str) -> None:
+    print(one_line(message), file=sys.stderr)
+
+
+def complain(message: str) -> None:
+    tell(f"citewell: {message}")
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2, ensure_ascii=False))
+
+
+def print_markdown(markdown: str) -> None:
+    if not sys.stdout.isatty():
+        sys.stdout.write(markdown)
+        return
+    from rich.console import Console
+    from rich.markdown import Markdown
+
+    console = Console()
+    console.print(Markdown(markdown, hyperlinks=False), width=min(console.width, WIDEST))
+
+
+def present(report: Report, as_json: bool, output: Path | None) -> None:
+    if as_json:
+        sys.stdout.write(export.as_json(report).decode())
+    elif output is None:
+        print_markdown(report.markdown)
+    if output is not None:
+        export.save(report, output)
+        tell(f"Saved {output}")
+
+
+def conclude(report: Report, as_json: bool, output: Path | None) -> NoReturn:
+    """End a command that ran a run, with the exit code for its status."""
+    if report.status == "failed":
+        if as_json:
+            present(report, as_json, None)
+        cause = report.problems[-1]
+        complain(cause.message)
+        raise typer.Exit(2 if cause.kind == "settings" else 1)
+    if report.status == "no_evidence":
+        # A file that is already there is worth more than a notice.
+        present(report, as_json, None)
+        complain(f"No evidence was found, so there is no report. Run {report.id}.")
+        raise typer.Exit(3)
+    present(report, as_json, output)
+    tell(summary(report))
+    raise typer.Exit(0)
+
+
+def summary(report: Report) -> str:
+    usage = report.usage
+    facts = [f"Run {report.id}: {report.status}", _count(len(report.sources), "source")]
+    if usage.searches:
+        facts.append(f"{usage.searches} searched, {_count(usage.pages, 'page')} read")
+    if usage.model_calls:
+        cost = "cost unknown" if usage.cost_usd is None else f"${usage.cost_usd:.4f}"
+        facts.append(f"{usage.input_tokens + usage.output_tokens:,} tokens, {cost}")
+    return " · ".join(facts)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

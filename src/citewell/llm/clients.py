@@ -1,0 +1,92 @@
+"""Building the Pydantic AI model behind a name. Each vendor's SDK is imported only when used."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import httpx2
+from pydantic_ai.models import Model
+from pydantic_ai.settings import ModelSettings
+
+from citewell.llm import local
+from citewell.llm.names import VENDORS
+from citewell.settings import Settings
+
+LOCAL_WINDOW = 8192
+# Ollama drops input past its context size without an error, and 4,096 is its smallest default.
+OLLAMA_WINDOW = 4096
+UNKNOWN_WINDOW = 32_000
+SMALL_MODEL_BYTES = 3 * 2**30
+# A model on a CPU can think for minutes before its first word.
+TIMEOUT = httpx2.Timeout(900, connect=10)
+
+
+@dataclass(frozen=True)
+class Client:
+    model: Model
+    http: httpx2.AsyncClient
+    window: int
+    free: bool = False
+    small: bool = False  # follows only short instructions over little evidence
+    settings: ModelSettings = field(default_factory=ModelSettings)
+
+
+def connect(name: str, settings: Settings) -> Client:
+    """Blocks while SDKs are imported and local weights are loaded."""
+    provider, _, model_name = name.partition(":")
+    if provider == "local":
+        return _local(Path(model_name), settings.context_tokens or LOCAL_WINDOW)
+    vendor = VENDORS[provider]
+    key, url = settings.key(vendor.key_variable), settings.variable(vendor.url_variable)
+    http = httpx2.AsyncClient(timeout=TIMEOUT)
+    model = _BUILDERS[provider](model_name, key, url, http)
+    if provider == "ollama":
+        return Client(model, http, settings.context_tokens or OLLAMA_WINDOW, free=True)
+    return Client(model, http, settings.context_tokens or model.context_window or UNKNOWN_WINDOW)
+
+
+def _local(path: Path, window: int) -> Client:
+    server = local.serve(path, window)
+    http = httpx2.AsyncClient(timeout=TIMEOUT, trust_env=False)
+    return Client(
+        _openai(path.stem, server.key, server.url, http),
+        http,
+        window,
+        free=True,
+        small=path.stat().st_size < SMALL_MODEL_BYTES,
+        settings=ModelSettings(temperature=0.2, seed=1),
+    )
+
+
+def _openai(name: str, key: str | None, url: str | None, http: httpx2.AsyncClient) -> Model:
+    from pydantic_ai.models.openai import OpenAIChatModel
+    from pydantic_ai.providers.openai import OpenAIProvider
+
+    provider = OpenAIProvider(base_url=url, api_key=key or "unused", http_client=http)
+    return OpenAIChatModel(name, provider=provider)
+
+
+def _anthropic(name: str, key: str | None, url: str | None, http: httpx2.AsyncClient) -> Model:
+    from pydantic_ai.models.anthropic import AnthropicModel
+    from pydantic_ai.providers.anthropic import AnthropicProvider
+
+    provider = AnthropicProvider(base_url=url, api_key=key, http_client=http)
+    return AnthropicModel(name, provider=provider)
+
+
+def _gemini(name: str, key: str | None, url: str | None, http: httpx2.AsyncClient) -> Model:
+    from pydantic_ai.models.google import GoogleModel
+    from pydantic_ai.providers.google import GoogleProvider
+
+    return GoogleModel(name, provider=GoogleProvider(base_url=url, api_key=key, http_client=http))
+
+
+def _ollama(name: str, key: str | None, url: str | None, http: httpx2.AsyncClient) -> Model:
+    from pydantic_ai.models.ollama import OllamaModel
+    from pydantic_ai.providers.ollama import OllamaProvider
+
+    base_url = (url or "http://localhost:11434").rstrip("/").removesuffix("/v1") + "/v1"
+    provider = OllamaProvider(base_url=base_url, api_key=key, http_client=http)
+    return OllamaModel(name, provider=provider)
+
+
+_BUILDERS = {"openai": _openai, "anthropic": _anthropic, "gemini": _gemini, "ollama": _ollama}

@@ -1,0 +1,41 @@
+"""Getting the answer out of what a model sent: no thinking, no wrapping."""
+
+import json
+import re
+from typing import TypeVar
+
+from pydantic import BaseModel
+
+T = TypeVar("T", bound=BaseModel)
+
+_TAGS = "think|thinking|thought|reasoning"
+_THOUGHT = re.compile(rf"<({_TAGS})>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
+# Some chat templates open the tag themselves, so that the reply only closes it.
+_UNOPENED_THOUGHT = re.compile(rf"\A.*</(?:{_TAGS})>", re.DOTALL | re.IGNORECASE)
+_FENCED_WHOLE = re.compile(r"\A```(?:markdown|md)?[ \t]*\n(.*?)(?:\n```)?\Z", re.DOTALL)
+
+
+def without_thinking(text: str) -> str:
+    return _UNOPENED_THOUGHT.sub("", _THOUGHT.sub("", text)).lstrip()
+
+
+def prose(text: str) -> str:
+    """Markdown, out of any code fence around the whole of it. `text` may be unfinished."""
+    text = without_thinking(text)
+    whole = _FENCED_WHOLE.match(text.rstrip())
+    if whole is None or (text.startswith("```\n") and "```" in whole[1]):
+        return text
+    return whole[1]
+
+
+def typed(text: str, shape: type[T]) -> T:
+    """The first JSON object in the reply. Raises ValueError if it does not fit `shape`."""
+    text = without_thinking(text)
+    start = re.search(r'\{\s*["}]', text)
+    if start is None:
+        raise ValueError("the reply holds no JSON object")
+    try:
+        value, _ = json.JSONDecoder(strict=False).raw_decode(text, start.start())
+    except RecursionError:
+        raise ValueError("the reply's JSON is nested too deeply") from None
+    return shape.model_validate(value)

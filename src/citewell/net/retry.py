@@ -1,0 +1,45 @@
+"""Waiting out a service that is busy or briefly down."""
+
+import asyncio
+import random
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from citewell.domain.errors import ServiceError
+
+T = TypeVar("T")
+
+FIRST_WAIT = 0.5
+LONGEST_WAIT = 20.0
+# A service that cannot be reached at all is more often a wrong address than a passing fault.
+UNREACHABLE_PATIENCE = 3.0
+
+
+class TransientError(ServiceError):
+    """A failure that may pass. `patience` shortens the time for which it is worth retrying."""
+
+    def __init__(
+        self, message: str, retry_after: float | None = None, patience: float | None = None
+    ) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+        self.patience = patience
+
+
+async def with_retries(
+    call: Callable[[], Awaitable[T]], seconds: float, on_wait: Callable[[str], None]
+) -> T:
+    """Repeat `call` after each TransientError, for up to `seconds` from the first attempt."""
+    clock = asyncio.get_running_loop().time
+    began, backoff = clock(), FIRST_WAIT
+    while True:
+        try:
+            return await call()
+        except TransientError as error:
+            wait = max(error.retry_after or 0, backoff * random.uniform(0.8, 1.2))
+            patience = seconds if error.patience is None else min(seconds, error.patience)
+            if clock() - began + wait > patience:
+                raise
+            on_wait(f"{error} Trying again in {wait:.0f} s.")
+        await asyncio.sleep(wait)
+        backoff = min(2 * backoff, LONGEST_WAIT)

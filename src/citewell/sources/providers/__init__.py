@@ -1,0 +1,1 @@
+"""Search providers, one to a file, and the code they share."""

@@ -1,0 +1,1 @@
+"""Alembic migrations. Released ones are never edited."""

@@ -1,0 +1,51 @@
+"""The schema. Every change to it needs a migration in `migrations/versions`."""
+
+import sqlalchemy as sa
+
+REVISION = "0001"
+
+metadata = sa.MetaData()
+
+
+def _run_id() -> sa.Column[str]:
+    return sa.Column("run_id", sa.ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
+
+
+runs = sa.Table(
+    "runs",
+    metadata,
+    sa.Column("id", sa.String(32), primary_key=True),
+    sa.Column("question", sa.Text, nullable=False),
+    sa.Column("status", sa.String(16), nullable=False),
+    sa.Column("created_at", sa.DateTime(timezone=True), nullable=False, index=True),
+    sa.Column("options", sa.JSON, nullable=False),
+    sa.Column("report", sa.JSON(none_as_null=True)),
+)
+
+documents = sa.Table(
+    "documents",
+    metadata,
+    _run_id(),
+    sa.Column("url_hash", sa.String(64), primary_key=True),
+    sa.Column("sha256", sa.String(64), nullable=False),
+    sa.Column("details", sa.JSON, nullable=False),
+    sa.Column("text", sa.Text, nullable=False),
+)
+
+events = sa.Table(
+    "events",
+    metadata,
+    _run_id(),
+    sa.Column("number", sa.Integer, primary_key=True),
+    sa.Column("kind", sa.String(16), nullable=False),
+    sa.Column("data", sa.JSON, nullable=False),
+)
+
+journal = sa.Table(
+    "journal",
+    metadata,
+    _run_id(),
+    sa.Column("request_hash", sa.String(64), primary_key=True),
+    sa.Column("result", sa.JSON, nullable=False),
+    sa.Column("usage", sa.JSON, nullable=False),
+)

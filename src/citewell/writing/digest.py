@@ -1,0 +1,135 @@
+"""The report that needs no language model: verbatim quotations, the best first, then by theme."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from citewell.domain.documents import Document, Passage
+from citewell.domain.drafts import Part, Sentence, Span
+from citewell.evidence.ranking import Ranker
+from citewell.writing import markup
+from citewell.writing.excerpts import excerpt, excerpt_markdown
+
+LABEL = (
+    "*This is a digest of verbatim quotations, chosen and arranged without a language model. "
+    "Set `--model` for a written report.*"
+)
+MAX_QUOTATIONS = 8
+# A quotation is left out if its relevance is below this share of the best one's.
+WEAKEST = 0.1
+REPEATED_WORDS = 0.5
+SAME_MEANING = 0.9
+SAME_THEME = 0.7
+
+
+@dataclass(frozen=True)
+class _Quotation:
+    passage: Passage
+    span: Span
+    text: str
+
+    @property
+    def place(self) -> tuple[str, ...]:
+        return (self.passage.title, *self.passage.headings)
+
+
+def digest(
+    question: str, passages: Sequence[Passage], documents: Mapping[str, Document], ranker: Ranker
+) -> list[Part]:
+    """`passages` come best first."""
+    strong = [p for p in passages if p.score >= WEAKEST * passages[0].score]
+    quotations = []
+    for passage in strong:
+        document = documents[passage.url]
+        span = excerpt(question, passage, document, ranker)
+        quotations.append(_Quotation(passage, span, document.text[span.start : span.end]))
+    similarity = _similarity([q.text for q in quotations], ranker)
+    best, *rest = _distinct(quotations, similarity)
+
+    parts = [Part(kind="fixed", markdown=LABEL), Part(kind="heading", markdown="## Best answer")]
+    parts += _quoted([quotations[best]], documents)
+    for theme in _themes(rest, quotations, similarity):
+        parts.append(Part(kind="heading", markdown=f"## {markup.escape(_name(theme)).strip()}"))
+        parts += _quoted(theme, documents)
+    return parts
+
+
+def _similarity(texts: Sequence[str], ranker: Ranker) -> np.ndarray:
+    vectors = ranker.embed(texts)
+    return np.eye(len(texts)) if vectors is None else np.asarray(vectors @ vectors.T)
+
+
+def _phrases(text: str) -> set[tuple[str, ...]]:
+    words = re.findall(r"[a-z0-9]+|\w", text.lower())
+    return set(zip(words, words[1:], words[2:], strict=False)) or {tuple(words)}
+
+
+def _distinct(quotations: Sequence[_Quotation], similarity: np.ndarray) -> list[int]:
+    """The first few that say something new. The same words with other figures are new."""
+    chosen: list[int] = []
+    phrases: set[tuple[str, ...]] = set()
+    figures: set[str] = set()
+    for index, quotation in enumerate(quotations):
+        own, own_figures = _phrases(quotation.text), set(re.findall(r"\d+", quotation.text))
+        repeats = len(own & phrases) >= REPEATED_WORDS * len(own) or any(
+            similarity[index, other] >= SAME_MEANING for other in chosen
+        )
+        overlaps = any(_overlap(quotation.span, quotations[other].span) for other in chosen)
+        if not overlaps and not (repeats and own_figures <= figures):
+            chosen.append(index)
+            phrases |= own
+            figures |= own_figures
+    return chosen[:MAX_QUOTATIONS]
+
+
+def _overlap(one: Span, other: Span) -> bool:
+    return one.url == other.url and one.start < other.end and other.start < one.end
+
+
+def _themes(
+    indexes: Sequence[int], quotations: Sequence[_Quotation], similarity: np.ndarray
+) -> list[list[_Quotation]]:
+    """Quotations share a theme if their sections have one name, or if their meaning is close."""
+    themes: list[list[int]] = []
+    for index in indexes:
+        name = _name([quotations[index]]).casefold()
+        named = [t for t in themes if _name([quotations[t[0]]]).casefold() == name]
+        close = [t for t in themes if similarity[index, t[0]] >= SAME_THEME]
+        if home := named or close:
+            home[0].append(index)
+        else:
+            themes.append([index])
+    return [[quotations[index] for index in theme] for theme in themes]
+
+
+def _name(theme: Sequence[_Quotation]) -> str:
+    """The innermost heading of the theme's best quotation that reads as a title, not as code."""
+    place = theme[0].place
+    titles = [name for name in place if not re.search(r"\w\(|\w\.[A-Za-z_]{2}|_", name)]
+    return titles[-1] if titles else place[0]
+
+
+def _quoted(theme: Sequence[_Quotation], documents: Mapping[str, Document]) -> list[Part]:
+    """Each quotation under the place it comes from. Those of one place keep their own order."""
+    parts = []
+    for place in dict.fromkeys(quotation.place for quotation in theme):
+        names = [_shortened(name) for name in dict.fromkeys(place)]
+        parts.append(Part(kind="fixed", markdown=f"From *{markup.escape(' › '.join(names))}*:"))
+        for quotation in sorted((q for q in theme if q.place == place), key=lambda q: q.span):
+            sentence = Sentence(
+                markdown=excerpt_markdown(quotation.span, documents[quotation.span.url]),
+                text=quotation.text,
+                quotes=[quotation.span],
+                verdict="supported",
+                score=1.0,
+                reason="Quoted word for word.",
+            )
+            parts.append(Part(kind="quotation", sentences=[sentence]))
+    return parts
+
+
+def _shortened(name: str) -> str:
+    name = re.sub(r"(?<=\w)\(.{20,}\)", "(…)", markup.one_line(name))
+    return name if len(name) <= 80 else f"{name[:79]}…"

@@ -1,0 +1,58 @@
+"""A small invented subject that the end-to-end tests research."""
+
+QUESTION = "How much electricity does the Marlow Point tidal plant produce?"
+OFF_TOPIC = "What is the recommended dose of metformin for type 2 diabetes?"
+
+PLANT = [
+    "The Marlow Point tidal plant produced 412 gigawatt-hours of electricity in 2024. "
+    "Output rose 12% from the year before, after two turbines were replaced.",
+    "The plant has 24 bulb turbines in a barrage across the Orle estuary. "
+    "It opened in 2011 and is run by Orle Energy.",
+]
+FISH = [
+    "Salmon numbers in the Orle estuary fell by a third after the Marlow Point tidal plant opened. "
+    "A fish pass was added in 2019, and the plant now stops producing electricity for six nights "
+    "each spring so that young salmon can reach the sea."
+]
+BREAD = [
+    "Sourdough rises slowly because wild yeasts work at low temperatures. "
+    "A starter needs fresh flour and water every day, and the loaf bakes for forty minutes."
+]
+PAGES = {
+    "plant": ("Marlow Point tidal plant", PLANT),
+    "fish": ("Salmon and the Marlow Point barrage", FISH),
+    "bread": ("Baking sourdough", BREAD),
+}
+
+
+def html(name):
+    title, paragraphs = PAGES[name]
+    body = "".join(f"<p>{paragraph}</p>" for paragraph in paragraphs)
+    return f"<html><head><title>{title}</title></head><body><main><h1>{title}</h1>{body}</main>"
+
+
+def write_folder(folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, (title, paragraphs) in PAGES.items():
+        (folder / f"{name}.md").write_text("\n\n".join([f"# {title}", *paragraphs]))
+    return folder
+
+
+def script(report=None, **replies):
+    """A model that does each task sensibly. `report(call)` and `replies`, by field, override it."""
+
+    def answer(call):
+        for field, reply in replies.items():
+            if field in call.fields:
+                return reply(call) if callable(reply) else reply
+        if "queries" in call.fields:
+            return {"queries": ["Marlow Point tidal plant effect on salmon"]}
+        if report:
+            return report(call) if callable(report) else report
+        plant, fish = call.label_of("412 gigawatt"), call.label_of("Salmon numbers")
+        return (
+            f"The Marlow Point tidal plant produced 412 gigawatt-hours in 2024 [{plant}].\n\n"
+            f"## Wildlife\n\nA fish pass was added in 2019. [{fish}]\n"
+        )
+
+    return answer
