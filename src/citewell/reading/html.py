@@ -19,6 +19,7 @@ _NOT_WORD = re.compile(r"\W+")
 _SHINGLE = 20  # characters
 _MAX_CLUTTERED = 5_000_000  # characters; past it a page is a book, and trafilatura is too slow
 _FEW_LINKS = 5
+_HAS_TEXT = "boolean(.//text()[normalize-space()][not(parent::script or parent::style)])"
 
 
 def read(data: bytes) -> Draft:
@@ -28,8 +29,8 @@ def read(data: bytes) -> Draft:
     html_metadata.describe(draft, root)
     main = _main(root)
     is_manual = _is_manual(main, root)
-    has_site_around = len(main.findall(".//a[@href]")) > _FEW_LINKS
     found = markup.parts(main)
+    has_site_around = len(main.findall(".//a[@href]")) > _FEW_LINKS
     if _is_index(found):
         return draft
     heading = next((part for part in found if (part.kind, part.level) == ("heading", 1)), None)
@@ -45,8 +46,8 @@ def read(data: bytes) -> Draft:
 
 def _main(root: Element) -> Element:
     marked: list[Element] = root.xpath("(//main | //*[@role='main'])[not(@hidden)]")
-    if marked and any(text.strip() for text in marked[0].itertext()):
-        return marked[0]
+    if filled := [element for element in marked[:5] if element.xpath(_HAS_TEXT)]:
+        return max(filled, key=lambda element: element.xpath("string-length(normalize-space())"))
     for chrome in root.xpath(
         "(//footer | //aside | //header[not(.//h1)])[not(ancestor::article or ancestor::section)]"
     ):
@@ -66,7 +67,7 @@ def _is_index(found: list[Part]) -> bool:
     body = [part for part in found if part.kind != "heading"]
     mostly_links = sum(part.linked for part in body) > 0.5 * sum(len(part.text) for part in body)
     return mostly_links and not any(
-        len(part.text) - part.linked > 40 and ends_sentence(part.text) for part in body
+        len(part.text) - part.linked > 10 and ends_sentence(part.text.rstrip(":")) for part in body
     )
 
 
@@ -87,6 +88,11 @@ def _article(found: list[Part], source: str) -> list[Part]:
         return own in lines or 2 * sum(sample in shingles for sample in samples) > len(samples)
 
     chosen = [is_chosen(part) for part in found]
+    # trafilatura can stop at a quotation or an advert in the middle of an article.
+    for at in range(1, len(found)):
+        own_words = len(found[at].text) - found[at].linked
+        if own_words > 200 and ends_sentence(found[at].text) and any(chosen[max(at - 2, 0) : at]):
+            chosen[at] = True
     # Short texts recur in menus and captions, so only long ones show where the article lies.
     sure = [at for at, part in enumerate(found) if chosen[at] and len(part.text) > 80]
     if sum(len(_letters(found[at].text)) for at in sure) < len(letters) / 4 and (
@@ -109,7 +115,18 @@ def _article(found: list[Part], source: str) -> list[Part]:
         heads_chosen = part.kind == "heading" and any(chosen[at + 1 : at + 2])
         if chosen[at] or heads_chosen or (at >= first and part.kind in ("code", "row")):
             kept.append(part)
-    return kept
+    return _without_empty_sections([part for part in kept if not part.is_link])
+
+
+def _without_empty_sections(found: list[Part]) -> list[Part]:
+    """Teasers and sign-up boxes leave headings with nothing under them."""
+    kept: list[Part] = []
+    for part in reversed(found):
+        if part.kind != "heading" or (
+            kept and (kept[-1].kind != "heading" or kept[-1].level > part.level)
+        ):
+            kept.append(part)
+    return kept[::-1]
 
 
 def _letters(text: str) -> str:

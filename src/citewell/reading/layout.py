@@ -188,7 +188,7 @@ def _is_heading(group: list[Line], body_size: float) -> bool:
 
 
 def _joined(group: list[Line], words: set[str]) -> str:
-    pieces = []
+    pieces: list[str] = []
     for line, following in pairwise(group):
         drop, joint = _joint(line, following, words)
         pieces += (line.text[: len(line.text) - drop], joint)

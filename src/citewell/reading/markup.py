@@ -42,7 +42,8 @@ class Part(NamedTuple):
 
     @property
     def is_link(self) -> bool:
-        return self.kind != "heading" and self.linked > 0.7 * len(self.text)
+        is_sentence = self.text.endswith(".") and self.linked < len(self.text)
+        return self.kind != "heading" and self.linked > 0.7 * len(self.text) and not is_sentence
 
 
 def load(source: str) -> Element:
@@ -64,19 +65,27 @@ def parts(root: Element) -> list[Part]:
             element.tag = "chrome"
     etree.strip_elements(root, "chrome", with_tail=False)
     etree.strip_tags(root, "span", "code", "em", "strong")
+    root.tag = "div"  # whatever it was, its end is the end of a block
     walk = _Walk()
     walk.container(root, "paragraph")
     return walk.parts
 
 
 def without_link_lists(found: list[Part]) -> list[Part]:
-    """Drop tables of contents and menus, but not a list of links that a sentence introduces."""
+    """Drop tables of contents and menus, but not linked names or a few links after prose."""
     kept: list[Part] = []
-    for is_link, group in groupby(found, key=lambda part: part.is_link):
-        run = list(group)
+    # One entry that reads like a sentence does not end a table of contents.
+    links = [False, *(part.is_link for part in found), False]
+    listed = [
+        links[at + 1] or (links[at] and links[at + 2] and part.linked > len(part.text) / 2)
+        for at, part in enumerate(found)
+    ]
+    for is_link, group in groupby(zip(listed, found, strict=True), key=lambda pair: pair[0]):
+        run = [part for _, part in group]
         before = kept[-1] if kept and kept[-1].kind != "heading" else None
         introduced = before and before.text.endswith(":") and len(before.text.split()) > 3
-        if not is_link or introduced or (before and len(run) < 3):
+        are_names = sum(" " not in part.text for part in run) >= 0.9 * len(run)
+        if not is_link or (before and (are_names or len(run) <= (8 if introduced else 2))):
             kept += run
     return kept
 
@@ -109,12 +118,13 @@ def _is_chrome(element: Element) -> bool:
     if tag in _NOT_PROSE:
         return True
     if tag == "a" and element.text in _PERMALINK_SIGNS and "#" in element.get("href", ""):
-        return True
+        return not len(element)
+    # aria-hidden marks icons, but also a whole article while a dialog is open above it.
     for name, value in element.items():
         if name != "class" and (
             (name == "hidden" and value != "until-found")
             or (name == "role" and value in _CHROME_ROLES)
-            or (name == "aria-hidden" and value == "true")
+            or (name == "aria-hidden" and value == "true" and element.find(".//p") is None)
             or (name == "style" and _HIDDEN_STYLE.search(value))
         ):
             return True
@@ -146,7 +156,7 @@ class _Walk:
                 self._write(_opening(child), in_link)
                 self.container(child, kind, in_link or (tag == "a" and "href" in child.attrib))
             self._write(child.tail, in_link)
-        if element.tag in _BLOCKS or element.getparent() is None:
+        if element.tag in _BLOCKS:
             self._flush(kind)
 
     def _block(self, element: Element, kind: BlockKind, in_link: bool) -> None:

@@ -1,0 +1,141 @@
+import random
+
+import pytest
+from standins.files import pdf
+
+from citewell.domain.errors import UnreadableError
+from citewell.reading import formats
+from citewell.reading.formats import NoTextError, parse
+from citewell.reading.passages import cut
+
+
+def blocks(source, name):
+    document = parse(source.encode(), f"file:///{name}")
+    return [(block.kind, document.text[block.start : block.end]) for block in document.blocks]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("text", ["It’s £5.", "El niño comió mañana.", "naïve café – “yes”"])
+def test_encodings(encoding, text):
+    data = f"{text}\r\n\r\nNext\r\nline.".encode(encoding)
+    assert parse(data, "file:///a.txt").text == f"{text}\n\nNext line."
+
+
+def test_control_characters_are_removed():
+    assert parse(b"a \x1b[31mred\x1b[0m\x00 word\x07", "file:///a.txt").text == "a red word"
+
+
+@pytest.mark.parametrize(
+    ("data", "name", "cause"),
+    [
+        (random.Random(1).randbytes(4000), "a.txt", "binary"),
+        (bytes(1000), "a.md", "binary"),
+        (b"PK\x03\x04", "a.zip", r"\.zip\) is not supported"),
+        (b"%PDF-1.4 cut off", "a.pdf", "damaged"),
+        (pdf(["Secret."], encrypted=True), "a.pdf", "encrypted"),
+        (pdf(["", ""]), "a.pdf", "OCR"),
+        (b"<div>" * 5000 + b"x", "a.html", "limit of 200"),
+        (b">" * 5000 + b" x", "a.md", "limit of 200"),
+        (b"- " * 5000 + b"x", "a.rst", "limit of 40"),
+    ],
+    ids=range(9),
+)
+def test_refusals_name_the_cause(data, name, cause):
+    with pytest.raises(UnreadableError, match=cause) as caught:
+        parse(data, f"file:///{name}")
+    assert not isinstance(caught.value, NoTextError)
+
+
+def test_size_limit(monkeypatch):
+    monkeypatch.setattr(formats, "MAX_BYTES", 10**6)
+    with pytest.raises(UnreadableError, match="limit of 1 MB"):
+        parse(b"a" * (10**6 + 1), "file:///a.txt")
+
+
+@pytest.mark.parametrize("data", [b"", b" \n", b"\xef\xbb\xbf", b"# Only a heading"])
+def test_no_prose(data):
+    with pytest.raises(NoTextError):
+        parse(data, "file:///a.md")
+
+
+def test_format_is_told_by_bytes_then_type_then_name():
+    assert parse(pdf(["Hello."]), "http://a.test/get?id=1", "text/html").page_starts == [0]
+    assert parse(b"<p>*a*</p>", "http://a.test/a.md", "text/html; charset=utf-8").text == "*a*"
+    assert parse(b"*a*", "http://a.test/a.md", "text/plain").text == "a"
+
+
+def test_title_falls_back_to_the_file_name():
+    assert parse(b"Words.", "file:///My%20notes.txt").title == "My notes.txt"
+
+
+def test_text():
+    source = "Notes\n=====\n\nOne wrapped\nline:\n- first\n  item\n- second\n\n    x = 1\n    y()\n"
+    assert blocks(source, "a.txt") == [
+        ("heading", "Notes"),
+        ("paragraph", "One wrapped line:"),
+        ("item", "first item"),
+        ("item", "second"),
+        ("code", "x = 1\ny()"),
+    ]
+    assert blocks("气候\n变化", "a.txt") == [("paragraph", "气候变化")]
+
+
+def test_markdown():
+    source = (
+        "---\ntitle: 'Tea'\nauthors: [Ann Lee, Bo Wu]\ndate: 2024-03\n---\n"
+        "## Use\nCall **`brew()`**\nas [the guide](g.md) says.\n\n* hot\n\n```py\na\n  b\n```\n"
+        "| Name | Price |\n|-|-|\n| Green | 3 |\n"
+    )
+    assert blocks(source, "a.md") == [
+        ("heading", "Use"),
+        ("paragraph", "Call brew() as the guide says."),
+        ("item", "hot"),
+        ("code", "a\n  b"),
+        ("row", "Name: Green; Price: 3"),
+    ]
+    found = parse(source.encode(), "file:///a.md")
+    assert (found.title, found.authors, found.published) == ("Tea", ["Ann Lee", "Bo Wu"], "2024-03")
+
+
+RST = """\
+.. _tasks:
+
+=====
+Tasks
+=====
+
+.. index:: task
+
+Object
+------
+
+.. class:: Task(coro)
+   :noindex:
+
+   Runs a :term:`job <coroutine>`; see :meth:`~a.Task.cancel` and :pep:`8`.
+
+   .. versionchanged:: 3.9
+      Added *msg* and ``**kw``.
+
+Like so::
+
+   a = 1
+
++------+-------+
+| Name | Price |
++======+=======+
+| Tea  | 3     |
++------+-------+
+"""
+
+
+def test_restructured_text():
+    passages = cut(parse(RST.encode(), "file:///a.rst.txt"))
+    assert [(p.title, p.headings, p.text) for p in passages] == [
+        (
+            "Tasks",
+            ("Object", "class Task(coro)"),
+            "Runs a job; see cancel() and PEP 8.\n\nChanged in version 3.9: Added msg and **kw.",
+        ),
+        ("Tasks", ("Object",), "Like so:\n\na = 1\n\nName: Tea; Price: 3"),
+    ]
