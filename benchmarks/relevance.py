@@ -83,6 +83,41 @@ How do I replace a wall socket?
 mortgage refinancing
 insulin resistance
 """
+# No threshold was set by looking at these two lists. Keep it so.
+HELD_OUT_PYTHON = """
+How do I list the files in a folder?
+What does the nonlocal keyword do?
+Can I limit how many coroutines run at once?
+How are hashes of strings randomised, and why?
+Which modules were deprecated recently and what replaces them?
+How do I pretty-print nested JSON?
+My unit tests are flaky because they depend on the clock. How can I fake it?
+What are the trade-offs between shelve, dbm and sqlite3 for a small application?
+How do I ship a program as one file?
+How should passwords be stored?
+What happens when two threads append to the same list?
+How do I call a C library?
+What is a metaclass good for?
+heap queue
+temporary directory cleanup
+"""
+HELD_OUT_OTHER = """
+What is the first-line treatment for high blood pressure?
+Is it safe to take aspirin during pregnancy?
+How do cells signal to each other?
+What are the risks of a hip replacement operation?
+How is a patent different from a trademark?
+What rights does an employee have after termination?
+How do I make a stock from chicken bones?
+How long can I keep cooked rice in the freezer?
+Why did the Ottoman Empire collapse?
+Who built the Library of Alexandria?
+How is compound interest on a savings account taxed?
+What is a stock option, and when should I exercise it?
+How do I stop my child from having tantrums?
+What do pythons do in the Florida Everglades?
+How do import tariffs affect prices?
+"""
 SMALL_FOLDER = {
     "pilot.md": "# Heat pump pilot\n\nWe fitted air-source heat pumps in 40 homes in Leeds in 2023."
     " Average bills fell by 18%, and gas use ended altogether.\n\n## Complaints\n\nSix households"
@@ -132,6 +167,8 @@ def cases(docs, data, scratch):
     index = indexed(docs, scratch)
     yield "Python questions over Python's docs", index, lines(ABOUT_PYTHON), True
     yield "Other questions over Python's docs", index, other, False
+    yield "Held-out Python questions", index, lines(HELD_OUT_PYTHON), True
+    yield "Held-out other questions", index, lines(HELD_OUT_OTHER), False
 
     (scratch / "small").mkdir(exist_ok=True)
     for name, text in SMALL_FOLDER.items():

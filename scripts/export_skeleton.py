@@ -60,6 +60,13 @@ def compare(model, module, sample):
         torch.testing.assert_close(found, module(*sample.values()), atol=1e-3, rtol=1e-3)
 
 
+def nodes(graph):
+    for node in graph.node:
+        yield node
+        for attribute in node.attribute:
+            yield from nodes(attribute.g)
+
+
 def empty(model, checkpoint, prefix):
     """Drop every weight that the checkpoint holds, and give it the checkpoint's name."""
     renamed = {}
@@ -72,7 +79,7 @@ def empty(model, checkpoint, prefix):
             tensor.ClearField("raw_data")
         elif len(tensor.raw_data) > 100_000:
             raise SystemExit(f"The checkpoint has no weight named {name}.")
-    for node in model.graph.node:
+    for node in nodes(model.graph):
         node.input[:] = [renamed.get(name, name) for name in node.input]
         # These hold stack traces, with paths of the exporting machine.
         node.ClearField("doc_string")

@@ -19,11 +19,13 @@ from citewell.evidence.database import CacheDatabase
 from citewell.evidence.runtime import Floats
 from citewell.reading import passages as cutting
 
-VERSION = 1  # raise it when the schema, or what `words.searchable` gives, changes
+VERSION = 2  # raise it when the schema, `words.searchable` or `corpus.in_context` changes
 
-# Passage ids are never used again, so an id that one process holds cannot come to mean another text.
+# Passage ids are never used again, so one that a process holds cannot come to mean another text.
 SCHEMA = """
-CREATE TABLE documents (id INTEGER PRIMARY KEY, url TEXT UNIQUE, title TEXT, polish REAL, body BLOB);
+CREATE TABLE documents (
+    id INTEGER PRIMARY KEY, url TEXT UNIQUE, title TEXT, polish REAL, body BLOB
+);
 CREATE TABLE passages (
     id INTEGER PRIMARY KEY AUTOINCREMENT, document INTEGER REFERENCES documents,
     start INTEGER, stop INTEGER, page INTEGER, headings TEXT, text TEXT
@@ -41,6 +43,7 @@ CREATE TABLE totals (passages INTEGER, removals INTEGER);
 INSERT INTO totals VALUES (0, 0)
 """
 _BM25 = "bm25(words, 2.0, 1.0, 1.0)"  # the weights of title, headings and text
+_SOURCE_SUFFIXES = (".txt", ".rst", ".md", ".markdown")
 _MARKUP = re.compile(r"`|\*\*|::|\]\(|^\.\. |</\w+>|\\[a-z]+\{|&\w+;|\ufffd", re.MULTILINE)
 
 
@@ -84,7 +87,7 @@ class PassageIndex:
             return int(db.execute("SELECT passages FROM totals").fetchone()[0])
 
     def __bool__(self) -> bool:
-        return True
+        return True  # also when empty
 
     def close(self) -> None:
         self._database.close()
@@ -181,8 +184,8 @@ class PassageIndex:
         with self._database.reading() as db:
             rows = db.execute(
                 "SELECT p.id FROM passages p JOIN documents d ON d.id = p.document"
-                " ORDER BY row_number() OVER (PARTITION BY document ORDER BY p.id), length(url), url"
-                " LIMIT ?",
+                " ORDER BY row_number() OVER (PARTITION BY document ORDER BY p.id),"
+                " length(url), url LIMIT ?",
                 (limit,),
             )
             return [number for (number,) in rows]
@@ -254,12 +257,15 @@ def _columns(title: str, headings: str, text: str) -> list[str]:
 
 def _quoted(phrase: str) -> str:
     """`phrase` as FTS5 wants it: outside quotes, `GPT-4` or `NOT` would be syntax."""
-    prefix = "*" if words.is_one_ideograph(phrase) else ""
-    return '"' + " ".join(words.split(phrase)) + '"' + prefix
+    tokens = words.split(phrase)
+    # In the index, a last ideograph may be the first half of a pair.
+    prefix = "*" if tokens and words.is_one_ideograph(tokens[-1]) else ""
+    return f'"{" ".join(tokens)}"{prefix}'
 
 
 def _polish(document: Document) -> float:
-    """Higher for a text with structure, and without markup that its reader left in."""
+    """Higher for a whole, rendered text with structure, and without markup left in it."""
     markup = 1000 * len(_MARKUP.findall(document.text)) / max(len(document.text), 1)
     kinds = {block.kind for block in document.blocks}
-    return round(0.1 * len(kinds) + 0.5 * (document.read == "full") - markup, 2)
+    rendered = not document.url.lower().endswith(_SOURCE_SUFFIXES)
+    return round(0.1 * len(kinds) + 2 * (document.read == "full") + rendered - markup, 2)

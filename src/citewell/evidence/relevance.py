@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from itertools import islice
 
 from citewell.domain.documents import Passage
+from citewell.evidence import words
 from citewell.evidence.corpus import Key
 from citewell.evidence.search import Hit, Search
 
 JUDGED = 5  # the verdict rests on this many passages, whatever the limit
+CLEAR = 8  # a margin that leaves no doubt
 SPREAD = 12  # a passage this far below the best one is left out
 LENIENCY = 8  # in a handful of passages, the ones near a good one are its context
 OPENING_SCORE = 0.3
@@ -28,7 +30,8 @@ REQUEST_WORDS = frozenset(_REQUEST_WORDS.split())
 def evidence(search: Search, limit: int) -> list[Passage]:
     hits = list(islice(search.hits(), max(limit, JUDGED)))
     judge = _Judge(search)
-    if search.weights and not judge.subject:
+    # "How do I list the files in a folder?" has only such words too, but it has a clear answer.
+    if search.weights and not judge.subject and judge.overall(hits) < CLEAR:
         return _survey(search, judge.bearing(hits), limit)
     return judge.bearing(hits)[:limit]
 
@@ -52,6 +55,7 @@ class _Judge:
     def __init__(self, search: Search) -> None:
         self._search, corpus = search, search.corpus
         self.subject = [term for term in search.weights if term not in REQUEST_WORDS]
+        self._keywords = words.STOPWORDS.isdisjoint(words.split(search.query))
         # That a word is nowhere says much in 2,000 passages, and little in 20.
         self._breadth = min(max(math.log10(max(corpus.size, 1) / 20) / 2, 0), 1)
         rarities = {
@@ -65,7 +69,7 @@ class _Judge:
         self._absent = self._breadth * sum(self._shares[term] for term in absent)
 
     def bearing(self, hits: Sequence[Hit]) -> list[Passage]:
-        if not hits or self.margin([hit.key for hit in hits[:JUDGED]]) < 0:
+        if self.overall(hits) < 0:
             return []
         margins = [self.margin([hit.key]) for hit in hits]
         best = max(margins)
@@ -76,6 +80,9 @@ class _Judge:
             if margin >= least or (hit.linked and place < JUDGED)
         ]
 
+    def overall(self, hits: Sequence[Hit]) -> float:
+        return self.margin([hit.key for hit in hits[:JUDGED]]) if hits else -math.inf
+
     def margin(self, keys: Sequence[Key]) -> float:
         """How clearly these passages, best first, bear on the query together."""
         search, corpus = self._search, self._search.corpus
@@ -85,6 +92,9 @@ class _Judge:
             if any(key in corpus.matches(term) for key in keys[:3])
         )
         wording = 5 * (covered - 0.5 * self._breadth) - 6 * self._absent
+        share = max(corpus.coverage(key, self._shares) for key in keys)
+        if self._keywords and math.isclose(share, 1):
+            wording += CLEAR  # the models know nothing of a part number or a surname
         meaning = max(search.cosines.get(key, 0.0) for key in keys) - 0.4 if search.cosines else 0
         if search.logits:
             unread = min(search.logits.values())
@@ -92,8 +102,7 @@ class _Judge:
             return logit + 15 * meaning + wording + 7.5 - 2.3 * self._breadth
         if search.cosines:
             return 30 * meaning + wording + 3 - 3 * self._breadth
-        # With words alone, one passage must have much of a short query, or rare terms of a long one.
-        share = max(corpus.coverage(key, self._shares) for key in keys)
+        # By words alone, a passage must have much of a short query, or rare terms of a long one.
         surprise = share * self._total / corpus.rarity(1)
         strength = max(share, surprise / 2.5) - self._absent / 2
-        return 30 * (strength - 0.25 - 0.25 * self._breadth)
+        return 30 * (strength - 0.25 - 0.21 * self._breadth)

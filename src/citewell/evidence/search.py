@@ -26,6 +26,7 @@ WORDS, WORDS_ALONE = 1.0, 4.0  # BM25 as a share of the best, with and without e
 MEANING = 9.0  # cosine
 RERANKER, ANSWERS = 0.15, 0.6  # its logit, and again the part above zero
 TITLE_ASKED = 8.0  # the share of the query that spells the title
+HEADING_ASKED = 4.0  # the share of the query that is in the nearest heading
 NAME_ASKED = 1.2  # the rarity of each of the query's names that the passage has whole
 NEW_TERMS = 8.0  # BM25 on the terms that no better passage has
 LINK, LINK_TO_TITLE = 9.0, 1.5  # the rarity of a name shared with a better passage
@@ -45,6 +46,8 @@ class Hit(NamedTuple):
 
 
 class Search:
+    """Making one builds and reranks the shortlist; `hits` follows names as far as it is read."""
+
     def __init__(
         self,
         query: str,
@@ -77,7 +80,8 @@ class Search:
             floor = min([*self.logits.values(), 0.0])
             for key, logit in self.logits.items():
                 self._values[key] += RERANKER * (logit - floor) + ANSWERS * max(logit, 0)
-        self._unanswered = 1 - self._answered()
+        # A chain of facts starts from something that the query names.
+        self._chain = (1 - self._answered()) * (1.0 if self._names else 0.4)
 
     def hits(self) -> Iterator[Hit]:
         """Best first. Each next passage is valued for what it adds to those before it."""
@@ -86,16 +90,16 @@ class Search:
         missing = dict(self.weights)
         score = 1.0
         while values := {
-            key: value + self._unanswered * (links.get(key, 0) + self._news(key, missing, taken))
+            key: value + self._chain * (links.get(key, 0) + self._news(key, missing, taken))
             for key, value in self._values.items()
             if key not in taken
         }:
             key = max(values, key=values.__getitem__)
             score = min(score, sigmoid((values[key] - 6) / 3))
             passage = self.corpus.passage(key).model_copy(update={"score": round(score, 4)})
-            yield Hit(key, passage, linked=key in links and self._unanswered > 0.5)
+            yield Hit(key, passage, linked=key in links and self._chain > 0.5)
 
-            if len(taken) < SEEDS and self._unanswered > 0.1:
+            if len(taken) < SEEDS and self._chain > 0.1:
                 for other, link in self._follow(key).items():
                     links[other] = max(links.get(other, 0), link * LINK_DECAY ** len(taken))
             taken.add(key)
@@ -128,7 +132,17 @@ class Search:
         value += NAME_ASKED * sum(self._rarity(len(found)) for found in self._names if key in found)
         if (title := self._title(key)) <= self._words:
             value += TITLE_ASKED * sum(self.weights.get(term, 0) for term in sorted(title))
-        return value
+        return value + HEADING_ASKED * self._in_heading(key)
+
+    def _in_heading(self, key: Key) -> float:
+        """Another form of a word counts half: stemming cannot tell `import` from `important`."""
+        nearest = "".join(self.corpus.passage(key).headings[-1:])
+        heading = words.split(nearest.partition("(")[0])
+        return sum(
+            share if term in heading else share / 2
+            for term, share in self.weights.items()
+            if any(word.startswith(term) if len(term) > 3 else word == term for word in heading)
+        )
 
     def _news(self, key: Key, missing: Mapping[str, float], taken: set[Key]) -> float:
         if not taken:

@@ -1,6 +1,7 @@
 """Turns a weightless graph and a safetensors checkpoint into an int8 ONNX model."""
 
 import gzip
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -52,13 +53,21 @@ def quantise(model: onnx.ModelProto) -> None:
     _drop_unused(graph)
 
 
+def _inputs(node: onnx.NodeProto) -> Iterator[str]:
+    """Also what the branches of an `If` read from outside."""
+    yield from node.input
+    for attribute in node.attribute:
+        for inner in attribute.g.node:
+            yield from _inputs(inner)
+
+
 def _drop_unused(graph: onnx.GraphProto) -> None:
     used = {output.name for output in graph.output}
     for position in reversed(range(len(graph.node))):
         if used.isdisjoint(graph.node[position].output):
             del graph.node[position]
         else:
-            used.update(graph.node[position].input)
+            used.update(_inputs(graph.node[position]))
     for position in reversed(range(len(graph.initializer))):
         if graph.initializer[position].name not in used:
             del graph.initializer[position]

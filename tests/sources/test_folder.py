@@ -1,0 +1,138 @@
+import asyncio
+import os
+from contextlib import closing
+
+import pytest
+
+from citewell.domain.errors import UsageError
+from citewell.reading import formats
+from citewell.reading.pool import ReaderPool
+from citewell.sources.folder import Folder
+
+pytestmark = pytest.mark.anyio
+
+
+class CountingPool(ReaderPool):
+    def __init__(self):
+        super().__init__(workers=1)
+        self.names = []
+
+    async def read_file(self, path):
+        self.names.append(path.name)
+        return await super().read_file(path)
+
+
+@pytest.fixture
+def docs(tmp_path):
+    docs = tmp_path / "docs"
+    (docs / "sub").mkdir(parents=True)
+    (docs / "a.md").write_text("# A\n\nOwls hunt at night.")
+    (docs / "sub" / "b.txt").write_text("Owls sleep by day.")
+    return docs
+
+
+async def update(path, on_progress=lambda *step: None):
+    """The names of the files that were parsed, the problems, and the URLs that mention owls."""
+    with closing(Folder(path, path.parent / "home")) as folder:
+        async with CountingPool() as pool:
+            problems = await folder.update(pool, on_progress)
+        entries = folder.index.entries(folder.index.matches("owls")).values()
+    return sorted(pool.names), problems, {entry.passage.url for entry in entries}
+
+
+async def test_reads_only_what_changed(docs, monkeypatch):
+    a, b, c = (docs / name for name in ("a.md", "sub/b.txt", "c.md"))
+    assert await update(docs) == (["a.md", "b.txt"], [], {a.as_uri(), b.as_uri()})
+    assert await update(docs) == ([], [], {a.as_uri(), b.as_uri()})
+
+    a.write_text("Hawks hunt by day.")
+    b.unlink()
+    c.write_text("Owls nest in barns.")
+    assert await update(docs) == (["a.md", "c.md"], [], {c.as_uri()})
+
+    monkeypatch.setattr(formats, "VERSION", formats.VERSION + 1)
+    assert await update(docs) == (["a.md", "c.md"], [], {c.as_uri()})
+
+
+async def test_a_single_file(docs):
+    assert await update(docs / "a.md") == (["a.md"], [], {(docs / "a.md").as_uri()})
+
+
+async def test_bad_files_are_reported_every_time_but_parsed_once(docs):
+    (docs / "sub" / "torn.pdf").write_bytes(b"%PDF-1.7 torn")
+    for name in ("empty.md", "blank.txt", "old.doc", "book.epub", "style.css"):
+        (docs / name).touch()
+    _, problems, found = await update(docs)
+    assert [problem.kind for problem in problems] == ["unreadable", "no_text", "skipped"]
+    assert problems[0].message.startswith("sub/torn.pdf: ")
+    assert problems[1].message == "No text was found in 2 files: blank.txt, empty.md."
+    assert problems[2].message.endswith("2 files: book.epub, old.doc.")
+    assert len(found) == 2
+    assert await update(docs) == ([], problems, found)
+
+
+async def test_a_file_that_goes_bad_loses_its_old_text(docs):
+    await update(docs)
+    (docs / "a.md").write_text("")
+    assert (await update(docs))[2] == {(docs / "sub" / "b.txt").as_uri()}
+
+
+async def test_hidden_files_links_and_pipes_are_left_alone(docs, tmp_path):
+    (docs / ".git").mkdir()
+    for path in (docs / ".hidden.md", docs / ".git" / "log.md", tmp_path / "outside.md"):
+        path.write_text("Owls keep secrets.")
+    (docs / "link.md").symlink_to(tmp_path / "outside.md")
+    (docs / "up").symlink_to(tmp_path)
+    (docs / "loop.md").symlink_to(docs / "loop.md")
+    os.mkfifo(docs / "pipe.txt")
+    assert (await update(docs))[:2] == (["a.md", "b.txt"], [])
+
+
+async def test_odd_names(docs):
+    paths = [docs / name for name in ("50% #1?.MD", "two\nlines.txt", os.fsdecode(b"caf\xe9.txt"))]
+    for path in paths:
+        path.write_text("Owls have odd names.")
+    _, problems, found = await update(docs)
+    assert problems == []
+    assert found > {path.as_uri() for path in paths}
+
+
+async def test_a_closed_sub_folder_is_reported(docs, monkeypatch):
+    scandir = os.scandir
+
+    def refusing(path):  # permissions alone would not stop a test that runs as root
+        if path == docs / "sub":
+            raise PermissionError(13, "Permission denied")
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", refusing)
+    parsed, problems, _ = await update(docs)
+    assert (parsed, [each.message for each in problems]) == (["a.md"], ["sub/: Permission denied"])
+
+
+async def test_an_interrupted_update_keeps_what_it_finished(docs):
+    for number in range(60):
+        (docs / f"{number}.txt").write_text("Owls are many.")
+    task = asyncio.create_task(
+        update(docs, lambda message, done, total: done == 5 and task.cancel())
+    )
+    with pytest.raises(asyncio.CancelledError):
+        await task
+    parsed, _, found = await update(docs)
+    assert 0 < len(parsed) <= 57
+    assert len(found) == 62
+
+
+async def test_two_updates_at_once(docs):
+    first, second = await asyncio.gather(update(docs), update(docs))
+    assert first[1:] == second[1:]
+    assert len(first[2]) == 2
+
+
+def test_a_path_with_nothing_to_read_is_refused(tmp_path):
+    with pytest.raises(UsageError, match="absent does not exist"):
+        Folder(tmp_path / "absent", tmp_path)
+    (tmp_path / "photo.png").touch()
+    for path in (tmp_path, tmp_path / "photo.png"):
+        with pytest.raises(UsageError, match=r"can be read \(.*\.pdf"):
+            Folder(path, tmp_path)
