@@ -9,7 +9,7 @@ from citewell.domain.documents import Document
 from citewell.domain.errors import UnreadableError
 from citewell.reading.draft import Draft
 
-VERSION = 2
+VERSION = 3
 """Raised whenever a reader or `passages.cut` changes its output, so that indexes read again."""
 
 MAX_BYTES = 100_000_000

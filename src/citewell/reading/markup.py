@@ -84,7 +84,7 @@ def without_link_lists(found: list[Part]) -> list[Part]:
         run = [part for _, part in group]
         before = kept[-1] if kept and kept[-1].kind != "heading" else None
         introduced = before and before.text.endswith(":") and len(before.text.split()) > 3
-        are_names = sum(" " not in part.text for part in run) >= 0.9 * len(run)
+        are_names = all(len(part.text.split()) == 1 or ", " in part.text for part in run)
         if not is_link or (before and (are_names or len(run) <= (8 if introduced else 2))):
             kept += run
     return kept
