@@ -32,7 +32,7 @@ def test_a_manual_keeps_its_terms_as_headings():
 
 def test_linked_names_are_content_and_a_table_of_contents_is_not():
     names = "".join(f'<li><a href="#{n}">call{n}()</a></li>' for n in range(200))
-    lead = "<main><h1>A<a href='#a'>¶</a></h1><p>All of them are safe.</p><p>The list is as follows:</p>"
+    lead = "<main><h1>A<a href='#a'>¶</a></h1><p>All are safe.</p><p>The list is as follows:</p>"
     assert "call199()" in page(f"{lead}<ul>{names}</ul>").text
     assert page(f"{lead}<ul>{LINKS}{names}</ul>").text.endswith("as follows:")
 
