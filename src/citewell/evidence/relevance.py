@@ -73,7 +73,7 @@ class _Judge:
             return []
         margins = [self.margin([hit.key]) for hit in hits]
         best = max(margins)
-        least = max(best - SPREAD, min(best - 2, 0)) - LENIENCY * (1 - self._breadth)
+        least = max(best - SPREAD, min(best - 2, 0)) - LENIENCY * (1 - self._breadth) ** 2
         return [
             hit.passage
             for place, (hit, margin) in enumerate(zip(hits, margins, strict=True))
