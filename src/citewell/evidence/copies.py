@@ -10,6 +10,7 @@ from citewell.evidence.corpus import Corpus, Key, in_context
 
 SHARED = 0.6  # of a passage's word triples; copies are seldom cut at the same places
 OVERLAP = 0.2  # less than this in common is a coincidence
+ROUGH = 0.5  # this far below the best polish, it pays to look for a cleaner copy
 STRETCH = 30
 PROBE_WORDS = 5
 
@@ -40,7 +41,7 @@ class Copies:
         keys = corpus.load(keys)
         new = {key for key in keys if key not in self._standing}
         # A cleaner copy may have missed the shortlist, and should win all the same.
-        for key in list(new):
+        for key in [key for key in new if corpus.entry(key).polish < corpus.best_polish - ROUGH]:
             for other in corpus.load(_lookalikes(corpus, self._print(key))):
                 if other not in self._standing and self._order(other) < self._order(key):
                     new.add(other)

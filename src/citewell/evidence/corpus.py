@@ -25,6 +25,7 @@ class Corpus:
         self._matches: dict[tuple[str, int | None], dict[Key, float]] = {}
         self._entries: dict[Key, Entry] = {}
         self.size = sum(map(len, indexes))
+        self.best_polish = max((index.best_polish() for index in indexes), default=0.0)
 
     def matches(self, phrase: str, at_most: int | None = None) -> dict[Key, float]:
         if (phrase, at_most) not in self._matches:

@@ -179,6 +179,10 @@ class PassageIndex:
             )
             return [number for (number,) in rows]
 
+    def best_polish(self) -> float:
+        with self._database.reading() as db:
+            return float(db.execute("SELECT max(polish) FROM documents").fetchone()[0] or 0)
+
     def openings(self, limit: int) -> list[int]:
         """The first passage of each document, then the second of each, and so on."""
         with self._database.reading() as db:

@@ -12,11 +12,12 @@ from citewell.evidence.copies import Copies
 from citewell.evidence.corpus import Corpus, Key, in_context
 from citewell.evidence.runtime import Embedder, Reranker
 
-BY_WORDS = 56
+BY_WORDS = 40
 BY_MEANING = 24
+EMBEDDED_WHOLE = 64  # an index of up to this many passages
 RERANKED = 16
 SEEDS = 3  # how many of the best passages have their names followed
-PER_SEED = 8
+PER_SEED = 6
 NAMES_PER_SEED = 40
 COMMON_NAME = 100  # a name in more passages than this links nothing
 
@@ -70,11 +71,11 @@ class Search:
         self._values: dict[Key, float] = {}  # of each candidate, taken alone
 
         if self._embedder:
-            corpus.embed_all_if_few(self._embedder, at_most=BY_WORDS)
+            corpus.embed_all_if_few(self._embedder, at_most=EMBEDDED_WHOLE)
         self._admit(_best(self._bm25, max(BY_WORDS, 2 * limit)))
         self._admit(_best(self.cosines, max(BY_MEANING, limit)))
         if reranker:
-            keys = _best(self._values, max(RERANKED, min(limit + 4, 100)))
+            keys = _best(self._values, max(RERANKED, min(limit, 100)))
             pairs = [(query, in_context(corpus.passage(key))) for key in keys]
             self.logits = dict(zip(keys, reranker.logits(pairs), strict=True))
             floor = min([*self.logits.values(), 0.0])
@@ -99,7 +100,7 @@ class Search:
             passage = self.corpus.passage(key).model_copy(update={"score": round(score, 4)})
             yield Hit(key, passage, linked=key in links and self._chain > 0.5)
 
-            if len(taken) < SEEDS and self._chain > 0.1:
+            if len(taken) < SEEDS and self._chain > 0.25:
                 for other, link in self._follow(key).items():
                     links[other] = max(links.get(other, 0), link * LINK_DECAY ** len(taken))
             taken.add(key)
