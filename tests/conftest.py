@@ -15,6 +15,8 @@ from citewell.settings import Settings
 
 # Prepared models are shared by all tests, and with the user, because preparing them is slow.
 MODEL_CACHE = Path(os.environ.get("CITEWELL_CACHE") or platformdirs.user_cache_path("citewell"))
+# Vendors' SDKs read variables of their own, such as extra headers and tokens.
+SERVICES = ("CITEWELL_", "OPENAI_", "ANTHROPIC_", "GOOGLE_", "LANGSMITH_", "LANGCHAIN_", "OTEL_")
 GUARD = Path(__file__).parent / "guard"
 
 sys.path.insert(0, str(GUARD))
@@ -27,8 +29,7 @@ loopback_only.install()
 def isolated(tmp_path, monkeypatch):
     """No test sees the user's keys, settings or runs. Child processes get the network guard."""
     for name in list(os.environ):
-        ours = name in Settings.names() or name.startswith(("CITEWELL_", "LANGSMITH", "LANGCHAIN"))
-        if ours or name.endswith("_API_KEY"):
+        if name in Settings.names() or name.startswith(SERVICES) or name.endswith("_API_KEY"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("CITEWELL_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("CITEWELL_CACHE", str(MODEL_CACHE))

@@ -75,7 +75,8 @@ def test_thinking_and_fences_never_reach_the_result(docs, model):
     def wrapped(call):
         answer = sensible(call)
         language, body = ("json", str(answer).replace("'", '"')) if call.fields else ("md", answer)
-        return f'<think>Hmm, {{"queries": ["secret"]}}\n\nsecret [E1].</think>\n```{language}\n{body}\n```'
+        thought = '<think>Hmm, {"queries": ["secret"]}\n\nsecret [E1].</think>'
+        return f"{thought}\n```{language}\n{body}\n```"
 
     model(wrapped)
     events = list(Researcher(docs=[docs], model=GPT).stream(QUESTION))

@@ -146,7 +146,7 @@ class Anthropic:
     }
 
     def key(self, request):
-        return request.headers.get("x-api-key")
+        return request.headers.get("x-api-key") or OpenAI().key(request)
 
     def bad_key(self, key):
         return json_reply(self.error(Failure(401, "invalid x-api-key")), 401)

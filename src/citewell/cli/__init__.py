@@ -43,8 +43,8 @@ def main() -> None:
         complain(str(error))
         sys.exit(2 if isinstance(error, UsageError) else 1)
     except SystemExit as exit_:
-        if exit_.code == 130:
+        if exit_.code in (1, 2, 130):
             # The run is stored. Python would now wait for threads that download or rank.
             sys.stdout.flush()
-            os._exit(130)
+            os._exit(int(exit_.code))
         raise

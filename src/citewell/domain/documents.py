@@ -29,7 +29,8 @@ class Block(NamedTuple):
     kind: BlockKind
     start: int
     end: int
-    level: int = 0  # of a heading; 1 is the outermost
+    # Of a heading, 1 being the outermost. On another block, it closes the deeper sections.
+    level: int = 0
 
 
 class Origin(Frozen):

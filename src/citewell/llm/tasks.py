@@ -27,7 +27,7 @@ class Plan(BaseModel):
 
 async def plan(model: LanguageModel, question: str) -> list[str]:
     most = MAX_SMALL_QUERIES if model.small else MAX_QUERIES
-    prompt = render("plan", question=question, most=most, today=now().date())
+    prompt = render("plan", question=question, most=most, year=now().year)
     queries = (await model.fill(prompt, Plan, 300)).queries
     return [" ".join(query.split()) for query in queries if query.strip()][:most]
 

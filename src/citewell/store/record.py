@@ -10,7 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from citewell.domain.documents import Document, sha256
-from citewell.domain.events import Event, OnProgress, ProblemFound, Progress, Spent
+from citewell.domain.events import Event, Finished, OnProgress, ProblemFound, Progress, Spent
 from citewell.domain.report import Problem, Usage
 from citewell.store import tables
 from citewell.store.runs import Store
@@ -29,11 +29,15 @@ class Record:
         self._results: dict[str, Any] = {}
         self._calls: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._emitting = threading.RLock()
+        self._finished = False
 
     def emit(self, event: Event) -> None:
         with self._emitting:
-            self._save_event(event)
-            self._listener(event)
+            # A thread that downloads or ranks cannot be stopped, and may outlive the run.
+            if not self._finished:
+                self._finished = isinstance(event, Finished)
+                self._save_event(event)
+                self._listener(event)
 
     def say(self, node: str, message: str) -> None:
         self.emit(Progress(node=node, message=message))

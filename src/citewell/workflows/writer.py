@@ -57,7 +57,7 @@ async def _written(
             record.say("writer", f"The prompt was too long; trying {model.window:,} tokens")
 
     parts = read_draft(reply.text, evidence, reply.cut_off)
-    attach_quotes(parts, record.documents)
+    attach_quotes(parts, list(evidence.values()), record.documents)
     sentences = [sentence for part in parts for sentence in part.sentences]
     if not any(sentence.quotes for sentence in sentences):
         raise UnusableReplyError(f"{model.name} wrote nothing that rests on the evidence.")
@@ -81,7 +81,7 @@ class _Preview:
 
     def update(self, markdown: str) -> None:
         parts = read_draft(markdown, self._evidence)[:-1]
-        attach_quotes(parts, self._record.documents)
+        attach_quotes(parts, list(self._evidence.values()), self._record.documents)
         self.show(parts)
 
     def show(self, parts: Sequence[Part]) -> None:

@@ -96,7 +96,9 @@ def _themes(
     for index in indexes:
         name = _name([quotations[index]]).casefold()
         named = [t for t in themes if _name([quotations[t[0]]]).casefold() == name]
-        close = [t for t in themes if similarity[index, t[0]] >= SAME_THEME]
+        # Within one document, its author's sections are the better guide.
+        others = [t for t in themes if quotations[t[0]].span.url != quotations[index].span.url]
+        close = [t for t in others if similarity[index, t[0]] >= SAME_THEME]
         if home := named or close:
             home[0].append(index)
         else:

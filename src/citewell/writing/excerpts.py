@@ -9,7 +9,8 @@ from citewell.evidence.ranking import Ranker
 from citewell.reading.sentences import spans
 from citewell.writing import markup
 
-# Characters: a quotation grows to the first, and past the second only to be understood.
+# In characters. A quotation is longer than wanted only in order to be understood.
+SHORTEST = 120
 WANTED_LENGTH = 600
 LONGEST = 1300
 LONGEST_SAMPLE = 500
@@ -46,7 +47,10 @@ def excerpt(question: str, passage: Passage, document: Document, ranker: Ranker)
             index in prose for index in range(inside[0], last)
         ):
             first = inside[0]
+        wanted = {i for i, score in zip(prose, scores, strict=True) if score > max(scores) / 2}
         while last + 1 in prose and length(first, last) < WANTED_LENGTH / 2:
+            if last + 1 not in wanted and length(first, last) >= SHORTEST:
+                break
             last += 1
         # The thought goes on for as long as the next unit leans on this one.
         while last + 1 in prose and _LEANS_BACK.match(text(last + 1)):

@@ -23,6 +23,8 @@ _MARKER = re.compile(rf"\[\[{_IDS}\]\]|\[{_IDS}\]|【{_IDS}】|\((?=\s*E){_IDS}\
 _LABELS = re.compile(r"([A-Z]?)(\d+)(?:\s*[–-]\s*E?(\d+))?")
 # "According to [E1], ..." needs a noun where its marker stood.
 _NEEDS_NOUN = re.compile(r"\b(according to|(?:described|stated|shown|noted) (?:in|by)) $", re.I)
+_BETWEEN_MARKERS = re.compile(r"\s*[,;]\s*(?=\[E\d)")
+_AFTER_OPENING_MARKER = re.compile(r"[\s,;:]+")
 _LONGEST_RANGE = 20
 LINK_REMOVED = "(link removed)"
 
@@ -111,9 +113,10 @@ class InlineReader:
             for label in _labels(marker[0]):
                 passage = self._evidence.get(label)
                 styled.mark([Span.of(passage)] if passage else None)
-            # Commas between markers go with them.
-            between = re.match(r"\s*[,;]\s*(?=\[E\d)", text[marker.end() : marker.end() + 12])
-            position = marker.end() + (between.end() if between else 0)
+            # Commas between markers go with them, as does the colon after an opening one.
+            glue = _BETWEEN_MARKERS if styled.characters else _AFTER_OPENING_MARKER
+            between = glue.match(text, marker.end())
+            position = (between or marker).end()
         self._add_words(styled, text[position:], style)
 
     def _is_literal(self, marker: re.Match[str]) -> bool:
@@ -151,7 +154,7 @@ def _labels(marker: str) -> Iterator[str]:
 
 def _split(styled: _Styled, bounds: Sequence[tuple[int, int]]) -> Iterator[Sentence]:
     """A mark belongs to the last sentence that began before it."""
-    marks = sorted(styled.marks, key=lambda mark: mark[0], reverse=True)
+    marks = sorted(styled.marks, key=lambda mark: mark[0])[::-1]
     for index, (start, end) in enumerate(bounds):
         following = bounds[index + 1][0] if index + 1 < len(bounds) else len(styled.characters)
         own = []

@@ -3,14 +3,24 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from citewell.domain.documents import Document
+from citewell.domain.documents import Document, Passage
 from citewell.domain.drafts import Part, Sentence, Span
 from citewell.reading.sentences import spans
 
+# Small models often cite nothing. A sentence is tied to evidence with this share of its words.
+SHARED_WORDS = 0.8
 
-def attach_quotes(parts: Sequence[Part], documents: Mapping[str, Document]) -> None:
+
+def attach_quotes(
+    parts: Sequence[Part], evidence: Sequence[Passage], documents: Mapping[str, Document]
+) -> None:
     for part in parts:
         for sentence in part.sentences:
+            wanted = set(_words(sentence.text))
+            best = max(evidence, key=lambda p: len(wanted.intersection(_words(p.text))))
+            shared = len(wanted.intersection(_words(best.text)))
+            if not sentence.cites and shared >= max(5, SHARED_WORDS * len(wanted)):
+                sentence.cites = [Span.of(best)]
             sentence.quotes = [_closest(sentence, cited, documents) for cited in sentence.cites]
             quoted = [documents[url].text[start:end] for url, start, end in sentence.quotes]
             if any(_words(text) == _words(sentence.text) for text in quoted):
