@@ -34,6 +34,8 @@ class Settings(BaseModel):
     search_timeout: float = Field(30, alias="SEARCH_TIMEOUT_SECONDS", gt=0, le=3600)
     retry_seconds: float = Field(60, alias="CITEWELL_RETRY_SECONDS", ge=0, le=86400)
     allow_hosts: tuple[str, ...] = Field((), alias="CITEWELL_ALLOW_HOSTS")
+    page_cache_hours: float = Field(24, alias="CITEWELL_PAGE_CACHE_HOURS", ge=0)
+    contact: str | None = Field(None, alias="CITEWELL_CONTACT", pattern=r"^[ -~]{3,200}$")
     embedder: str | None = Field(None, alias="CITEWELL_EMBEDDER")
     reranker: str | None = Field(None, alias="CITEWELL_RERANKER")
     home: Path = Field(

@@ -14,7 +14,7 @@ def test_a_quotation_brings_what_it_leans_on_and_what_it_introduces(tmp_path):
     filler = "The housing is made of cast iron and weighs forty kilograms when it is dry. " * 7
     [best, *_], markdown = quotations(
         tmp_path,
-        manual=f"# Manual\n\n## Faults\n\n{filler}\n\nA red lamp means that a fault has latched.\n\n"
+        manual=f"# Manual\n\n## Faults\n\n{filler}\n\nA red lamp means a fault has latched.\n\n"
         "In that case, reset the pump controller with this command:\n\n```\npumpctl reset\n```\n",
     )
     assert best.startswith("A red lamp") and best.endswith("pumpctl reset")

@@ -7,6 +7,7 @@ from citewell.domain.errors import UnreadableError
 
 # IPv6 ranges whose last 32 bits are an IPv4 address that the network will deliver to.
 _CARRY_IPV4 = (ip_network("::ffff:0:0/96"), ip_network("64:ff9b::/96"), ip_network("::/96"))
+_PRIVATE_DOMAINS = {"localhost", "local", "internal", "intranet", "lan", "home", "corp", "arpa"}
 
 
 class RefusedAddressError(UnreadableError):
@@ -27,10 +28,22 @@ def is_public(address: str) -> bool:
 
 def check_address(host: str, port: int, address: str, allowed: Collection[str]) -> None:
     """Refuse `host`, which resolved to `address`, unless that is public or either is allowed."""
-    names = {host.lower().rstrip("."), address}
+    if not is_public(address):
+        _require_allowed(host, port, {host, address}, allowed)
+
+
+def check_name(host: str, port: int, allowed: Collection[str]) -> None:
+    """Refuse a host that only a proxy can resolve, if its name belongs to a private network."""
+    *inner, last = host.lower().rstrip(".").split(".")
+    if not inner or last in _PRIVATE_DOMAINS or not last[:1].isalpha():
+        _require_allowed(host, port, {host}, allowed)
+
+
+def _require_allowed(host: str, port: int, names: set[str], allowed: Collection[str]) -> None:
+    names = {name.lower().rstrip(".") for name in names}
     names |= {f"[{name}]" for name in names if ":" in name}
     names |= {f"{name}:{port}" for name in names}
-    if not is_public(address) and names.isdisjoint(allowed):
+    if names.isdisjoint(allowed):
         raise RefusedAddressError(
             f"{host} is a private address; add it to CITEWELL_ALLOW_HOSTS to read pages from it"
         )

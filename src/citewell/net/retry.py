@@ -2,7 +2,10 @@
 
 import asyncio
 import random
+import re
+import time
 from collections.abc import Awaitable, Callable
+from email.utils import mktime_tz, parsedate_tz
 from typing import TypeVar
 
 from citewell.domain.errors import ServiceError
@@ -43,3 +46,11 @@ async def with_retries(
             on_wait(f"{error} Trying again in {wait:.0f} s.")
         await asyncio.sleep(wait)
         backoff = min(2 * backoff, LONGEST_WAIT)
+
+
+def retry_after(header: str | None) -> float | None:
+    """The seconds that a `Retry-After` header asks for. It holds either those or a date."""
+    if header and re.fullmatch(r"\d{1,9}(\.\d+)?", header.strip()):
+        return float(header)
+    date = parsedate_tz(header or "")
+    return max(mktime_tz(date) - time.time(), 0) if date and date[0] < 10_000 else None

@@ -14,6 +14,7 @@ from citewell.reading.pool import ReaderPool
 from citewell.settings import Settings
 from citewell.sources.providers.base import Hit, Query
 from citewell.sources.providers.service import Service
+from citewell.sources.walls import refuse_wall
 from citewell.store.record import Record
 
 MIN_SNIPPET_CHARACTERS = 80
@@ -25,7 +26,7 @@ class Web:
     ) -> None:
         self._pool = pool
         self._record = record
-        self._fetcher = Fetcher(settings.allow_hosts, settings.search_timeout)
+        self._fetcher = Fetcher(settings)
         self._services = [
             Service(name, settings, lambda message: record.say("search", message))
             for name in providers
@@ -75,7 +76,13 @@ class Web:
 
     async def download(self, url: str) -> Document:
         page = await self._fetcher.fetch(url)
-        return await self._pool.read_bytes(page.body, page.url, page.content_type)
+        document = await self._pool.read_bytes(page.body, page.url, page.content_type)
+        try:
+            refuse_wall(document)
+        except UnreadableError:
+            await self._fetcher.forget(url)
+            raise
+        return document.model_copy(update={"retrieved_at": page.retrieved_at})
 
     async def _snippet(self, hit: Hit) -> Document:
         text = hit.snippet.encode(errors="replace")

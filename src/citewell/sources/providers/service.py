@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 import httpx2
 
 from citewell.domain.errors import KeyRejectedError, ServiceError, UnreadableError
-from citewell.net.fetch import USER_AGENT, read_body
+from citewell.net.fetch import read_body, user_agent
 from citewell.net.retry import UNREACHABLE_PATIENCE, TransientError, with_retries
 from citewell.settings import Settings
 from citewell.sources.providers import registry
@@ -22,7 +22,9 @@ class Service:
         self._settings = settings
         self._on_wait = on_wait
         self._base_url = settings.variable(registry.url_variable(name)) or self._provider.base_url
-        self._client = httpx2.AsyncClient(headers={"User-Agent": USER_AGENT}, timeout=None)
+        self._client = httpx2.AsyncClient(
+            headers={"User-Agent": user_agent(settings)}, timeout=None
+        )
         self.key = settings.key(self._provider.key_variable or "")
 
     async def aclose(self) -> None:
