@@ -1,5 +1,7 @@
 """The command line. Commands import what they need when they run, to keep `--help` quick."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -32,6 +34,9 @@ for command in (
 
 
 def main() -> None:
+    # Imports make millions of objects that never die, and collecting among them takes a second.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Offsets and hashes refer to the stored text, so it must come out the same everywhere.
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="\n")

@@ -4,9 +4,8 @@ import asyncio
 import logging
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
+from importlib import import_module
 from typing import Any
-
-from langchain_core.runnables import RunnableConfig
 
 from citewell.domain.drafts import Part
 from citewell.domain.errors import CitewellError, UsageError
@@ -17,7 +16,6 @@ from citewell.settings import Settings
 from citewell.store.checkpoints import open_checkpoints
 from citewell.store.record import Listener, Record, RunRecord
 from citewell.store.runs import Store
-from citewell.workflows import graph
 from citewell.workflows.context import Context
 from citewell.workflows.state import State
 from citewell.writing.report import with_body, with_notice
@@ -79,7 +77,10 @@ async def advance(
 
 
 async def _run_graph(run_id: str, question: str, store: Store, context: Context) -> Any:
-    config = RunnableConfig(configurable={"thread_id": run_id})
+    # LangGraph takes over a second to import. Files are read and models load meanwhile.
+    context.library.open()
+    graph = await asyncio.to_thread(import_module, "citewell.workflows.graph")
+    config: Any = {"configurable": {"thread_id": run_id}}
     async with open_checkpoints(store.home, run_id) as checkpoints:
         compiled = graph.build().compile(checkpointer=checkpoints)
         begun = await checkpoints.aget_tuple(config) is not None

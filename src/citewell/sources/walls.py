@@ -13,10 +13,13 @@ LEAST_CONTENT = 400
 
 _WALLS = {
     "a CAPTCHA or bot check": r"""
-        (verify|verifying|confirm|prove) \s (that\s)? you('re|\sare) \s (a\s)? (human|not\sa\s(ro)?bot)
-        | are\syou\sa\s(robot|human) | (i'm|i\sam)\snot\sa\srobot | checking\s(your\sbrowser|if\sthe\ssite)
-        | (complete|solve)\sthe\s(captcha|security\scheck|challenge) | unusual\s(traffic|activity)\sfrom\syour
-        | (enable|turn\son)\s(javascript|js)\b | you\shave\sbeen\sblocked | press\s(&|and)\shold
+        (verify|verifying|confirm|prove) \s (that\s)? you('re|\sare)\s(a\s)? (human|not\sa\s(ro)?bot)
+        | are\syou\sa\s(robot|human) | (i'm|i\sam)\snot\sa\srobot
+        | checking\s(your\sbrowser|if\sthe\ssite)
+        | (complete|solve)\sthe\s(captcha|security\scheck|challenge)
+        | unusual\s(traffic|activity)\sfrom\syour
+        | (enable|turn\son)\s(javascript|js)\b
+        | you\shave\sbeen\sblocked | press\s(&|and)\shold
         | (don't|do\snot)\shave\spermission\sto\saccess | security\sof\syour\sconnection
         | kein\sroboter | pas\sun\srobot | 人机验证 | 请.{0,8}(验证码|安全验证)
     """,
@@ -26,11 +29,14 @@ _WALLS = {
         | to\s(continue|keep)\sreading | already\s(a\s(subscriber|member)|have\san\saccount)
         | (article|content|story)\sis\s(\w+\s){0,3}(for|to)\s(\w+\s){0,2}(subscribers|members)
         | you('ve|\shave)\s(reached|used|read)\s[^.!?]{0,40}(limit|articles)
-        | jetzt\sabonnieren | um\sweiterzulesen | réservé\saux\sabonnés | (登录|订阅)后.{0,4}(阅读|查看)
+        | jetzt\sabonnieren | um\sweiterzulesen | réservé\saux\sabonnés
+        | (登录|订阅)后.{0,4}(阅读|查看)
     """,
     "a cookie wall": r"""
-        \b(we|our\s(web)?site|this\s(web)?site)\s(and\sour\s[\w\s]{0,20}partners\s)?uses?\s(\w+\s){0,3}cookies
-        | (accept|reject|allow|decline)\s(all\s)?cookies | (click|select)(ing)?\s\W?(accept|agree|reject)
+        \b(we|our\s(web)?site|this\s(web)?site)\s(and\sour\s[\w\s]{0,20}partners\s)?
+            uses?\s(\w+\s){0,3}cookies
+        | (accept|reject|allow|decline)\s(all\s)?cookies
+        | (click|select)(ing)?\s\W?(accept|agree|reject)
         | we\s(value|care\sabout)\syour\sprivacy | (manage|change)\s(your\s)?(cookie|consent|privacy)
         | (verwenden|nutzen|verwendet)\scookies | utilisons\sdes\scookies | utilizamos\scookies
     """,

@@ -17,7 +17,6 @@ PASSAGES_PER_QUERY = 14
 
 async def planner(state: State, runtime: Runtime[Context]) -> State:
     context, question = runtime.context, state["question"]
-    context.library.open()
     queries = [question]
     if model := await context.roles.get("research"):
         context.record.say("planner", "Planning the searches")

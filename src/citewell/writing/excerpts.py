@@ -25,6 +25,7 @@ _LEANS_BACK = re.compile(
 
 
 def excerpt(question: str, passage: Passage, document: Document, ranker: Ranker) -> Span:
+    passage = _or_opening(question, passage, document, ranker)
     units = _units(passage, document)
     inside = [i for i, unit in enumerate(units) if passage.start <= unit.start < passage.end]
     if not inside:
@@ -76,6 +77,22 @@ def excerpt(question: str, passage: Passage, document: Document, ranker: Ranker)
         else:
             last -= 1
     return Span(passage.url, units[first].start, units[last].end)
+
+
+def _or_opening(question: str, passage: Passage, document: Document, ranker: Ranker) -> Passage:
+    """A passage may rank for its heading alone. Then its section's opening is the better quote."""
+    before = [block for block in document.blocks if block.start < passage.start]
+    headings = [index for index, block in enumerate(before[:-1]) if block.kind == "heading"]
+    if not headings or before[-1].kind == "heading":
+        return passage
+    opening = before[headings[-1] + 1]
+    if opening.kind != "paragraph" or opening.end > passage.start:
+        return passage
+    text = document.text[opening.start : opening.end]
+    own, other = ranker.score(question, [passage.text, text])
+    if other <= own or len(text) > LONGEST:
+        return passage
+    return passage.model_copy(update={"start": opening.start, "end": opening.end, "text": text})
 
 
 def _units(passage: Passage, document: Document) -> list[Block]:
