@@ -218,7 +218,9 @@ def test_private_names_are_not_left_to_the_proxy(host):
         check_name(host, 80, [])
 
 
-@pytest.mark.parametrize("url", ["ftp://a.test/x", "file:///x", "http://", "http://a.test:port", "a.test"])
+@pytest.mark.parametrize(
+    "url", ["ftp://a.test/x", "file:///x", "http://", "http://a.test:port", "a.test"]
+)
 async def test_only_web_addresses_are_fetched(url):
     with pytest.raises(UnreadableError, match=r"only http|not valid"):
         await fetcher().fetch(url)

@@ -13,7 +13,7 @@ LEAST_CONTENT = 400
 
 _WALLS = {
     "a CAPTCHA or bot check": r"""
-        (verify|verifying|confirm|prove) \s (that\s)? you('re|\sare)\s(a\s)? (human|not\sa\s(ro)?bot)
+        (verify|verifying|confirm|prove)\s(that\s)?you('re|\sare)\s(a\s)? (human|not\sa\s(ro)?bot)
         | are\syou\sa\s(robot|human) | (i'm|i\sam)\snot\sa\srobot
         | checking\s(your\sbrowser|if\sthe\ssite)
         | (complete|solve)\sthe\s(captcha|security\scheck|challenge)
@@ -37,7 +37,8 @@ _WALLS = {
             uses?\s(\w+\s){0,3}cookies
         | (accept|reject|allow|decline)\s(all\s)?cookies
         | (click|select)(ing)?\s\W?(accept|agree|reject)
-        | we\s(value|care\sabout)\syour\sprivacy | (manage|change)\s(your\s)?(cookie|consent|privacy)
+        | we\s(value|care\sabout)\syour\sprivacy
+        | (manage|change)\s(your\s)?(cookie|consent|privacy)
         | (verwenden|nutzen|verwendet)\scookies | utilisons\sdes\scookies | utilizamos\scookies
     """,
 }

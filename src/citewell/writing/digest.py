@@ -9,6 +9,7 @@ import numpy as np
 from citewell.domain.documents import Document, Passage
 from citewell.domain.drafts import Part, Sentence, Span
 from citewell.evidence.ranking import Ranker
+from citewell.reading.sentences import ends_sentence
 from citewell.writing import markup
 from citewell.writing.excerpts import excerpt, excerpt_markdown
 
@@ -17,8 +18,10 @@ LABEL = (
     "Set `--model` for a written report.*"
 )
 MAX_QUOTATIONS = 8
-# A quotation is left out if its relevance is below this share of the best one's.
-WEAKEST = 0.1
+# A quotation is left out if its relevance is below this share of the best one's. The first few
+# stay in any case: the second step of a two-step question looks irrelevant by itself.
+WEAKEST = 0.4
+ALWAYS_KEPT = 4
 REPEATED_WORDS = 0.5
 SAME_MEANING = 0.9
 SAME_THEME = 0.7
@@ -37,17 +40,23 @@ class _Quotation:
     def place(self) -> tuple[str, ...]:
         return (self.passage.title, *self.passage.headings)
 
+    @property
+    def is_whole(self) -> bool:
+        """Not a caption or a label, nor a lead-in to something that is missing."""
+        fragment = len(self.text) < 50 and not ends_sentence(self.text) and ";" not in self.text
+        return not fragment and not self.text.endswith(":")
+
 
 def digest(
     question: str, passages: Sequence[Passage], documents: Mapping[str, Document], ranker: Ranker
 ) -> list[Part]:
     """`passages` come best first."""
-    strong = [p for p in passages if p.score >= WEAKEST * passages[0].score]
     quotations = []
-    for passage in strong:
+    for passage in passages:
         document = documents[passage.url]
         span = excerpt(question, passage, document, ranker)
         quotations.append(_Quotation(passage, span, document.text[span.start : span.end]))
+    quotations = _strong(question, [q for q in quotations if q.is_whole] or quotations, ranker)
     similarity = _similarity([q.text for q in quotations], ranker)
     best, *rest = _distinct(quotations, similarity)
 
@@ -57,6 +66,15 @@ def digest(
         parts.append(Part(kind="heading", markdown=f"## {markup.escape(_name(theme)).strip()}"))
         parts += _quoted(theme, documents)
     return parts
+
+
+def _strong(question: str, quotations: list[_Quotation], ranker: Ranker) -> list[_Quotation]:
+    scores = ranker.score(question, [f"{q.place[-1]}. {q.text}" for q in quotations])
+    return [
+        quotation
+        for rank, (quotation, score) in enumerate(zip(quotations, scores, strict=True))
+        if rank < ALWAYS_KEPT or score >= WEAKEST * max(scores)
+    ]
 
 
 def _similarity(texts: Sequence[str], ranker: Ranker) -> np.ndarray:
