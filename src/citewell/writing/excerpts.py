@@ -63,7 +63,8 @@ def excerpt(question: str, passage: Passage, document: Document, ranker: Ranker)
         introduced = units[first].kind in ("code", "item") and (
             text(first - 1).endswith(":") or units[first - 1].kind == "item"
         )
-        if not introduced and not _LEANS_BACK.match(text(first)):
+        continues = units[first].kind == "paragraph" and text(first)[0].islower()
+        if not (introduced or continues or _LEANS_BACK.match(text(first))):
             break
         first -= 1
 
