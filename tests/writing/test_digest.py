@@ -39,3 +39,12 @@ def test_markup_in_a_source_stays_text(tmp_path):
     _, markdown = quotations(tmp_path, a=f"# \\<b>Manual\n\n{hostile}")
     assert "\\<script>" in markdown and "\\<b>Manual" in markdown
     assert "![x]" not in markdown and markdown.count("[1]") == 1
+
+
+def test_a_sources_own_headings_do_not_pass_for_the_reports(tmp_path):
+    _, markdown = quotations(
+        tmp_path,
+        a="# Manual\n\n## Reset\n\nTo reset the pump controller, hold the grey button.\n\n"
+        "## Sources\n\nPower for the pump controller comes from a battery, which a reset drains.",
+    )
+    assert "battery" in markdown and markdown.count("## Sources") == 1

@@ -26,6 +26,7 @@ REPEATED_WORDS = 0.5
 SAME_MEANING = 0.9
 SAME_THEME = 0.7
 
+_OWN_HEADINGS = ("sources", "problems")
 _CODE = re.compile(r"\w\(|^(\S+ )?\S*\w[._][A-Za-z_]\S*$")
 _NUMBERING = re.compile(r"^(\d{1,2}\.)+\d{0,2} ")
 
@@ -131,7 +132,8 @@ def _name(theme: Sequence[_Quotation]) -> str:
     """The innermost heading of the theme's best quotation that reads as a title, not as code."""
     place = theme[0].place
     titles = [name for name in place if not _CODE.search(name)]
-    return _NUMBERING.sub("", titles[-1] if titles else place[0])
+    name = _NUMBERING.sub("", titles[-1] if titles else place[0])
+    return f"On {name.lower()}" if name.lower().startswith(_OWN_HEADINGS) else name
 
 
 def _quoted(theme: Sequence[_Quotation], documents: Mapping[str, Document]) -> list[Part]:

@@ -53,6 +53,11 @@ def excerpt(question: str, passage: Passage, document: Document, ranker: Ranker)
             if last + 1 not in wanted and length(first, last) >= SHORTEST:
                 break
             last += 1
+        # Half of a list or table would pass for the whole.
+        while units[last].kind in ("item", "row") and last + 1 < len(units):
+            if units[last + 1].kind != units[last].kind or length(first, last + 1) > LONGEST:
+                break
+            last += 1
         # The thought goes on for as long as the next unit leans on this one.
         while last + 1 in prose and _LEANS_BACK.match(text(last + 1)):
             if length(first, last + 1) > LONGEST:
