@@ -1,0 +1,42 @@
+"""What the checker is asked, and what it answers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from citewell.domain.documents import Document
+from citewell.domain.drafts import Span
+from citewell.domain.report import Verdict
+
+
+class Claim(NamedTuple):
+    """`before` and `heading` only say what "it" or "the company" means. They are not checked."""
+
+    text: str
+    before: str = ""
+    heading: str = ""
+
+
+class Excerpt(NamedTuple):
+    """A stretch of a document in which support may be sought, up to the whole of it."""
+
+    document: Document
+    start: int
+    end: int
+
+    @classmethod
+    def whole(cls, document: Document) -> "Excerpt":
+        return cls(document, 0, len(document.text))
+
+
+Case = tuple[Claim, Sequence[Excerpt]]
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdict: Verdict
+    score: float  # from 0 to 1
+    reason: str  # for a reader: "The source says 12%, not 21%."
+    quotes: list[Span] = field(default_factory=list)  # the closest words, even if they fall short
+    final: bool = False  # a wrong figure or a false quotation, which no judge may overrule
+    borderline: bool = False  # a second opinion is worth paying for
