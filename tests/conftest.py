@@ -6,12 +6,13 @@ from pathlib import Path
 
 import platformdirs
 import pytest
-from standins import world
+from standins import providers, world
 from standins.models import Model
-from standins.server import Server
+from standins.server import Reply, Server
 from standins.tavily import Tavily, site
 
 from citewell.settings import Settings
+from citewell.sources.providers import registry
 
 # Prepared models are shared by all tests, and with the user, because preparing them is slow.
 MODEL_CACHE = Path(os.environ.get("CITEWELL_CACHE") or platformdirs.user_cache_path("citewell"))
@@ -25,12 +26,22 @@ import loopback_only  # noqa: E402
 loopback_only.install()
 
 
+@pytest.fixture(scope="session")
+def no_service():
+    with Server(lambda request: Reply("No stand-in was started for this provider.", 404)) as server:
+        yield server
+
+
 @pytest.fixture(autouse=True)
-def isolated(tmp_path, monkeypatch):
+def isolated(tmp_path, monkeypatch, no_service):
     """No test sees the user's keys, settings or runs. Child processes get the network guard."""
     for name in list(os.environ):
         if name in Settings.names() or name.startswith(SERVICES) or name.endswith("_API_KEY"):
             monkeypatch.delenv(name)
+    # The ddgs library connects outside the socket module, where the guard cannot stop it.
+    monkeypatch.setitem(sys.modules, "ddgs", None)
+    for name in ("DDGS", "WIKIPEDIA", "ARXIV", "SEMANTIC_SCHOLAR", "PUBMED", "OPENALEX"):
+        monkeypatch.setenv(f"CITEWELL_{name}_URL", no_service.url)
     monkeypatch.setenv("CITEWELL_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("CITEWELL_CACHE", str(MODEL_CACHE))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
@@ -83,6 +94,24 @@ def tavily(serve, monkeypatch):
         standin = Tavily(results)
         monkeypatch.setenv("TAVILY_API_KEY", standin.key)
         monkeypatch.setenv("CITEWELL_TAVILY_URL", serve(standin).url)
+        return standin
+
+    return start
+
+
+@pytest.fixture
+def provider(serve, monkeypatch):
+    """Start a provider's stand-in with some works in it, and lift the provider's pace."""
+
+    def start(name, works=(), keyed=True):
+        standin = providers.Catalogue(name, works)
+        standin.server = serve(standin)
+        real = type(registry.load(name))
+        monkeypatch.setattr(real, "interval", 0)
+        monkeypatch.setattr(real, "interval_with_key", None)
+        monkeypatch.setenv(registry.url_variables(name)[0], standin.server.url)
+        if real.key_variable and keyed:
+            monkeypatch.setenv(real.key_variable, providers.KEY)
         return standin
 
     return start

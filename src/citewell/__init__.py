@@ -12,14 +12,19 @@ if TYPE_CHECKING:
     from citewell.domain.errors import CitewellError, UsageError
     from citewell.domain.events import Event
     from citewell.domain.report import Problem, Quote, Report, Source, Statement
+    from citewell.sources.providers.base import Hit, Http, Provider, Query
 
 __all__ = [
     "AsyncResearcher",
     "CitewellError",
     "Document",
     "Event",
+    "Hit",
+    "Http",
     "Passage",
     "Problem",
+    "Provider",
+    "Query",
     "Quote",
     "Report",
     "Researcher",
@@ -28,7 +33,14 @@ __all__ = [
     "UsageError",
 ]
 
-_HOMES = ("domain.errors", "domain.documents", "domain.report", "domain.events", "api")
+_HOMES = (
+    "domain.errors",
+    "domain.documents",
+    "domain.report",
+    "domain.events",
+    "sources.providers.base",
+    "api",
+)
 
 
 def __getattr__(name: str) -> object:

@@ -12,6 +12,7 @@ from citewell.api.wiring import PathLike
 from citewell.domain.documents import Document, Passage
 from citewell.domain.events import Event
 from citewell.domain.report import Report
+from citewell.sources.filters import Day
 
 T = TypeVar("T")
 
@@ -28,11 +29,23 @@ class Researcher:
         *,
         urls: Iterable[str] | None = None,
         search: Iterable[str] | None = None,
+        since: Day | None = None,
+        until: Day | None = None,
+        sites: Iterable[str] | None = None,
+        exclude_sites: Iterable[str] | None = None,
         model: str | None = None,
         on_event: Callable[[Event], None] | None = None,
     ) -> None:
         self._async = AsyncResearcher(
-            docs, urls=urls, search=search, model=model, on_event=on_event
+            docs,
+            urls=urls,
+            search=search,
+            since=since,
+            until=until,
+            sites=sites,
+            exclude_sites=exclude_sites,
+            model=model,
+            on_event=on_event,
         )
 
     def ask(self, question: str) -> Report:

@@ -65,7 +65,7 @@ def _language_models(settings: Settings, override: str | None) -> tuple[State, s
 
 
 def _provider(settings: Settings, name: str) -> tuple[State, str]:
-    fix = registry.missing(registry.load(name), settings)
+    fix = registry.missing(name, settings)
     return ("off", fix) if fix else ("ok", "ready")
 
 

@@ -15,6 +15,7 @@ from citewell.domain.options import Options
 from citewell.domain.report import Report
 from citewell.llm.names import full_name
 from citewell.net.urls import is_web
+from citewell.sources.filters import Day, parse_filters
 from citewell.store.record import Listener, Record
 from citewell.store.runs import Store
 
@@ -26,6 +27,8 @@ logger = logging.getLogger("citewell")
 
 class AsyncResearcher:
     """Answers questions from folders or files (`docs`), pages (`urls`) and search providers.
+
+    `since`, `until`, `sites` and `exclude_sites` limit what searches find.
 
     A wrong argument or setting raises `UsageError` before anything is spent. A run that has
     started always ends in a `Report`, whose `status` says how it went.
@@ -39,6 +42,10 @@ class AsyncResearcher:
         *,
         urls: Iterable[str] | None = None,
         search: Iterable[str] | None = None,
+        since: Day | None = None,
+        until: Day | None = None,
+        sites: Iterable[str] | None = None,
+        exclude_sites: Iterable[str] | None = None,
         model: str | None = None,
         on_event: Callable[[Event], None] | None = None,
     ) -> None:
@@ -46,6 +53,7 @@ class AsyncResearcher:
         self._docs = _listed(docs)
         self._urls = _listed(urls)
         self._search = _listed(search)
+        self._filters = parse_filters(since, until, _listed(sites), _listed(exclude_sites))
         self._model = None if model is None else full_name(model)
         self._on_event = on_event
         if self._docs or self._urls or self._search:
@@ -91,7 +99,7 @@ class AsyncResearcher:
         return await advance(run_id, store, self._wiring.settings, self._wiring.open, listener)
 
     def _sources(self) -> Options:
-        return self._wiring.sources(self._docs, self._urls, self._search)
+        return self._wiring.sources(self._docs, self._urls, self._search, self._filters)
 
     def _tell(self, event: Event) -> None:
         if self._on_event:

@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
 from citewell.domain.errors import UsageError
-from citewell.domain.options import Options
+from citewell.domain.options import Filters, Options
 from citewell.evidence.models import LocalModels
 from citewell.evidence.ranking import Ranker
 from citewell.llm import names
@@ -34,7 +34,9 @@ class Wiring:
         # Kept from call to call, because an open index holds its vectors in memory.
         self._folders: dict[str, Folder] = {}
 
-    def sources(self, docs: Iterable[str], urls: Iterable[str], search: Iterable[str]) -> Options:
+    def sources(
+        self, docs: Iterable[str], urls: Iterable[str], search: Iterable[str], filters: Filters
+    ) -> Options:
         """Where to look, checked. With nothing named, the search providers that are set up."""
         paths = [str(self._folder(path).path) for path in docs]
         pages = [url.strip() for url in urls]
@@ -48,6 +50,7 @@ class Wiring:
             docs=list(dict.fromkeys(paths)),
             urls=pages,
             search=providers,
+            filters=filters,
             results_per_query=self.settings.results_per_query,
         )
 
@@ -72,7 +75,7 @@ class Wiring:
     async def open(self, options: Options, record: Record) -> AsyncIterator[Context]:
         async with AsyncExitStack() as stack:
             pool = await stack.enter_async_context(ReaderPool())
-            web = Web(options.search, self.settings, pool, record)
+            web = Web(options, self.settings, pool, record)
             stack.push_async_callback(web.aclose)
             ranker = Ranker(LocalModels(self.settings, record.progress("setup")))
             folders = [self._folder(path) for path in options.docs]

@@ -12,6 +12,10 @@ def ask(
     docs: options.Docs = None,
     url: options.Urls = None,
     search: options.Search = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    site: options.Sites = None,
+    exclude_site: options.ExcludedSites = None,
     model: options.Model = None,
     as_json: options.Json = False,
     output: options.Output = None,
@@ -24,6 +28,16 @@ def ask(
     if output:
         export.check_destination(output)
     with watching() as listener:
-        researcher = Researcher(docs, urls=url, search=search, model=model, on_event=listener)
+        researcher = Researcher(
+            docs,
+            urls=url,
+            search=search,
+            since=since,
+            until=until,
+            sites=site,
+            exclude_sites=exclude_site,
+            model=model,
+            on_event=listener,
+        )
         report = researcher.ask(question)
     conclude(report, as_json, output)

@@ -14,6 +14,10 @@ def search(
     docs: options.Docs = None,
     url: options.Urls = None,
     search: options.Search = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    site: options.Sites = None,
+    exclude_site: options.ExcludedSites = None,
     model: Annotated[str | None, Option(hidden=True)] = None,
     as_json: options.Json = False,
 ) -> None:
@@ -24,7 +28,17 @@ def search(
     from citewell.writing import markup
 
     with watching() as listener:
-        researcher = Researcher(docs, urls=url, search=search, model=model, on_event=listener)
+        researcher = Researcher(
+            docs,
+            urls=url,
+            search=search,
+            since=since,
+            until=until,
+            sites=site,
+            exclude_sites=exclude_site,
+            model=model,
+            on_event=listener,
+        )
         passages = researcher.search(query, limit)
     if as_json:
         print_json([passage.model_dump(mode="json") for passage in passages])

@@ -13,7 +13,25 @@ Urls = Annotated[
 ]
 Search = Annotated[
     list[str] | None,
-    Option("--search", metavar="PROVIDER", help="A search provider to use. Repeatable."),
+    Option(
+        "--search",
+        metavar="PROVIDER",
+        help="A search provider; `citewell doctor` lists them. Repeatable.",
+    ),
+]
+Since = Annotated[
+    str | None, Option("--since", metavar="DATE", help="Search from this year, month or day on.")
+]
+Until = Annotated[
+    str | None,
+    Option("--until", metavar="DATE", help="Search up to the end of this year, month or day."),
+]
+Sites = Annotated[
+    list[str] | None, Option("--site", metavar="SITE", help="Search only this site. Repeatable.")
+]
+ExcludedSites = Annotated[
+    list[str] | None,
+    Option("--exclude-site", metavar="SITE", help="Leave this site out of searches. Repeatable."),
 ]
 Model = Annotated[
     str | None,

@@ -40,6 +40,9 @@ class Origin(Frozen):
     title: str
     authors: list[str] = []
     published: str | None = None  # ISO 8601, as precise as is known: 2024, 2024-03 or 2024-03-09
+    venue: str | None = None  # a paper's journal, conference or archive
+    doi: str | None = None  # bare and in lower case: 10.1000/xyz
+    retracted: bool = False
     retrieved_at: datetime = Field(default_factory=now)
     read: ReadDepth = "full"
 

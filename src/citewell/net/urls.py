@@ -1,7 +1,7 @@
 """Telling when two URLs are the same page."""
 
 import re
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 _TRACKING = re.compile(
     r"utm_.*|.*clid|mc_[ce]id|igshid|_hsenc|_hsmi|_ga|mkt_tok|ref|ref_src|srsltid", re.IGNORECASE
@@ -19,6 +19,17 @@ def canonical(url: str) -> str:
     except ValueError:
         return url
     host = re.sub(r"^www\.|:(80|443)$", "", parts.netloc.lower())
+    host = host.replace(".m.wikipedia.org", ".wikipedia.org")
+    # An escaped slash is not a slash, so it alone stays escaped.
+    path = "%2F".join(map(unquote, re.split("%2[Ff]", parts.path))).rstrip("/")
     pairs = parse_qsl(parts.query, keep_blank_values=True)
     query = urlencode(sorted(pair for pair in pairs if not _TRACKING.fullmatch(pair[0])))
-    return f"{host}{parts.path.rstrip('/')}{'?' if query else ''}{query}"
+    return f"{host}{path}{'?' if query else ''}{query}"
+
+
+def host_of(url: str) -> str:
+    """The host in lower case and in ASCII, or nothing if the URL has no valid one."""
+    try:
+        return (urlsplit(url.strip()).hostname or "").rstrip(".").encode("idna").decode()
+    except ValueError:
+        return ""

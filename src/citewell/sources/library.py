@@ -1,20 +1,22 @@
 """Everything that one piece of work may read, behind one question: what bears on this?"""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any
 
 from citewell.domain.documents import Document, Passage
 from citewell.domain.errors import ServiceError
 from citewell.domain.options import Options
-from citewell.domain.report import Usage
+from citewell.domain.report import Problem, Usage
 from citewell.evidence.index import PassageIndex
 from citewell.evidence.ranking import Ranker
 from citewell.net.urls import is_web
 from citewell.reading.pool import ReaderPool
+from citewell.sources.filters import admitted
 from citewell.sources.folder import Folder
-from citewell.sources.providers.base import Hit, Query
+from citewell.sources.providers.base import Hit
+from citewell.sources.shelves import Shelves
 from citewell.sources.web import Web
 from citewell.store.record import Record
 
@@ -40,9 +42,19 @@ class Library:
         self._web = web
         self._pool = pool
         self._record = record
-        self._pages = PassageIndex(None)
-        self._indexing: dict[str, asyncio.Future[None]] = {}
+        self._shelves = Shelves(record)
+        self._searches: set[asyncio.Task[list[Hit]]] = set()
         self._opening: asyncio.Task[None] | None = None
+
+    @property
+    def places(self) -> list[str]:
+        """Which of "web", "papers" and "files" the run has. Given URLs count as the web."""
+        has = {
+            "web": "web" in self._web.kinds or self._options.urls,
+            "papers": "papers" in self._web.kinds,
+            "files": self._folders,
+        }
+        return [place for place, present in has.items() if present]
 
     def open(self, embedding_seconds: float | None = EMBEDDING_SECONDS) -> asyncio.Task[None]:
         """Start reading the folders and the given URLs. Searches wait for this to end."""
@@ -51,17 +63,19 @@ class Library:
         return self._opening
 
     async def aclose(self) -> None:
-        if self._opening:
-            self._opening.cancel()
-            await asyncio.gather(self._opening, *self._indexing.values(), return_exceptions=True)
+        tasks: list[asyncio.Task[Any]] = [*self._searches, *filter(None, [self._opening])]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        await self._shelves.aclose()
 
     async def _open(self, embedding_seconds: float | None) -> None:
         progress = self._record.progress("search")
         earlier = [page for page in self._record.documents.values() if is_web(page.url)]
         await asyncio.gather(
             asyncio.to_thread(self.ranker.warm_up),
-            *(self._index(page) for page in earlier),
-            *(self._read(Hit(url=url)) for url in self._options.urls),
+            *(self._shelves.add(page, bool(page.venue or page.doi)) for page in earlier),
+            *(self._read(Hit(url=url), given=True) for url in self._options.urls),
             self._update_folders(),
         )
         for folder in self._folders:
@@ -76,8 +90,8 @@ class Library:
     async def search(self, query: str, limit: int) -> list[Passage]:
         """The best passages, however weak they are, once everything is embedded."""
         self.open(embedding_seconds=None)
-        await self._search_web(query)
-        found = await self._rank(self.ranker.search, query, limit)
+        await self._search_web(query, self.places, page=1)
+        found = await self._rank(self.ranker.search, query, limit, self.places)
         if not found:
             self.raise_if_outage()
         return found
@@ -96,40 +110,69 @@ class Library:
         if unread and not self._record.documents and not any(len(f.index) for f in self._folders):
             raise ServiceError(f"Nothing could be read. {unread[0].rstrip('.')}.")
 
-    async def evidence(self, query: str, limit: int) -> list[Passage]:
-        """Only passages that bear on the query. Their documents are kept in the record."""
+    async def evidence(
+        self, query: str, limit: int, where: Collection[str] | None = None, page: int = 1
+    ) -> list[Passage]:
+        """Only passages that bear on the query. Their documents are kept in the record.
+
+        `where` picks among `places`, all of which are used if it names none. `page` is the page
+        of search results to read; the ranking covers whatever has been read so far.
+        """
+        places = [place for place in self.places if place in (where or ())] or self.places
 
         async def call() -> tuple[Any, Usage]:
-            found = await self._rank(self.ranker.evidence, query, limit)
+            found = await self._rank(self.ranker.evidence, query, limit, places)
             return [p.model_dump(mode="json") for p in found if self._keep(p)], Usage()
 
-        pages = await self._search_web(query)
+        pages = await self._search_web(query, places, page)
         # Rankings shift as pages arrive and embeddings fill in. A resumed run must see the same
         # passages, or its prompts would differ and be paid for again.
-        request = ["ranking", query, limit, pages]
-        return [Passage.model_validate(p) for p in await self._record.once(request, call)]
+        request = ["ranking", query, limit, pages, places, page]
+        passages = map(Passage.model_validate, await self._record.once(request, call))
+        return [passage for passage in passages if not self.retracted(passage.url)]
 
-    async def _search_web(self, query: str) -> list[str]:
+    async def add_url(self, url: str) -> Document | None:
+        """Read and index one more page. None if it is unreadable, filtered out or retracted."""
+        url = url.strip()
+        hit = admitted(self._options.filters, Hit(url=url)) if is_web(url) else None
+        if hit is None:
+            cause = "it is not among the sites asked for" if is_web(url) else "it is not a web page"
+            self._record.note(Problem(kind="unreadable", message=f"{url}: {cause}"))
+            return None
+        document = await self._read(hit)
+        return None if document is None or self.retracted(document.url) else document
+
+    def retracted(self, url: str) -> bool:
+        """A later search can flag a paper whose passages were handed out before."""
+        document = self._record.documents.get(url)
+        return document is not None and self._web.retractions.cover(document)
+
+    async def _search_web(self, query: str, places: Sequence[str], page: int) -> list[str]:
         """The URLs of the pages that the query led to."""
-        if not self._options.search:
+        if self._web.kinds.isdisjoint(places):
             return []
-        hits = await self._web.search(Query(text=query, limit=self._options.results_per_query))
-        return [page.url for page in await asyncio.gather(*map(self._read, hits)) if page]
+        search = asyncio.create_task(self._web.search(query, places, page))
+        self._searches.add(search)
+        search.add_done_callback(self._searches.discard)
+        documents = await asyncio.gather(*(self._read(hit, query) for hit in await search))
+        if "papers" in self._web.kinds and self._searches:
+            # A search that is still under way may flag one of these papers as retracted.
+            await asyncio.wait(self._searches)
+        return [document.url for document in documents if document]
 
-    async def _read(self, hit: Hit) -> Document | None:
-        if page := await self._web.read(hit):
-            await self._index(page)
-        return page
+    async def _read(self, hit: Hit, query: str = "", given: bool = False) -> Document | None:
+        if document := await self._web.read(hit, given=given):
+            await self._shelves.add(document, hit.paper, query)
+        return document
 
-    async def _index(self, page: Document) -> None:
-        if page.url not in self._indexing:
-            adding = asyncio.to_thread(self._pages.add, page)
-            self._indexing[page.url] = asyncio.ensure_future(adding)
-        await self._indexing[page.url]
-
-    async def _rank(self, ranking: Ranking, query: str, limit: int) -> list[Passage]:
+    async def _rank(
+        self, ranking: Ranking, query: str, limit: int, places: Sequence[str]
+    ) -> list[Passage]:
         await self.open()
-        indexes = [*(folder.index for folder in self._folders), self._pages]
+        await self._shelves.withdraw(self.retracted)
+        indexes = [folder.index for folder in self._folders if "files" in places]
+        # An added page is on the web shelf even in a run that does not search the web.
+        indexes += self._shelves.indexes(None if places == self.places else places)
         found = await asyncio.to_thread(ranking, query, indexes, limit)
         self._record.note(*self.ranker.problems)
         return found

@@ -1,77 +1,112 @@
-"""Searching the web and reading what is found, each search and each page once."""
+"""Searching the web and the literature and reading what is found, each page or paper once."""
 
-import asyncio
-from collections.abc import Sequence
+import re
+from collections.abc import Collection
 from typing import Any
 
 from citewell.domain.documents import Document
-from citewell.domain.errors import ServiceError, UnreadableError
+from citewell.domain.errors import UnreadableError
+from citewell.domain.options import Filters, Options
 from citewell.domain.report import Problem, Usage
 from citewell.net.fetch import Fetcher
 from citewell.net.guard import RefusedAddressError
-from citewell.net.urls import canonical
+from citewell.net.urls import canonical, is_web
 from citewell.reading.pool import ReaderPool
 from citewell.settings import Settings
+from citewell.sources.filters import admitted, allows_date, allows_site
+from citewell.sources.fusion import fuse, identities
 from citewell.sources.providers.base import Hit, Query
-from citewell.sources.providers.service import Service
+from citewell.sources.retractions import Retractions, marked_retracted
+from citewell.sources.searching import Providers
 from citewell.sources.walls import refuse_wall
 from citewell.store.record import Record
 
 MIN_SNIPPET_CHARACTERS = 80
+# For each query: pages, as a multiple of the results asked of one provider, and whole papers.
+PAGES_PER_RESULT = 2
+FULL_PAPERS = 3
+LINKS_TRIED_PER_PAPER = 2
+# An open-access link may lead to a page that holds little more than the abstract.
+MIN_TIMES_ABSTRACT = 2
+
+_ABSTRACT_PAGE = re.compile(r"arxiv\.org/abs/|pubmed\.ncbi\.nlm\.nih\.gov/\d")
+_UNDATED = Problem(
+    kind="undated",
+    message="Some results carry no date. They were kept, and may lie outside the dates asked for.",
+)
 
 
 class Web:
     def __init__(
-        self, providers: Sequence[str], settings: Settings, pool: ReaderPool, record: Record
+        self, options: Options, settings: Settings, pool: ReaderPool, record: Record
     ) -> None:
+        self._options = options
         self._pool = pool
         self._record = record
         self._fetcher = Fetcher(settings)
-        self._services = [
-            Service(name, settings, lambda message: record.say("search", message))
-            for name in providers
-        ]
+        self._providers = Providers(options, settings, record)
+        self.kinds = self._providers.kinds
+        self.retractions = Retractions(record)
+        self._first_names: dict[str, str] = {}  # for each name of a work, the one it was read under
+        self._kept: dict[str, Document] = {}  # by each of its names
+        for document in record.documents.values():
+            if is_web(document.url):
+                self._keep(document)
 
     async def aclose(self) -> None:
-        for service in self._services:
-            await service.aclose()
+        await self._providers.aclose()
 
-    async def search(self, query: Query) -> list[Hit]:
-        """What every provider finds. One that fails is noted as a problem."""
-        found = await asyncio.gather(*(self._ask(service, query) for service in self._services))
-        return [hit for hits in found for hit in hits]
+    async def search(self, text: str, kinds: Collection[str], page: int = 1) -> list[Hit]:
+        """What is worth reading, best first. Only the best papers keep their full-text links."""
+        filters, limit = self._options.filters, self._options.results_per_query
+        query = Query(text=text, limit=limit, page=page, **dict(filters))
+        rankings = await self._providers.search(query, kinds)
+        # Fusing first lets a result that the filters drop still pass on its retraction flag.
+        for hit in fuse(rankings):
+            self.retractions.screen(hit)
+        allowed = [[kept for hit in hits if (kept := admitted(filters, hit))] for hits in rankings]
+        chosen, pages, papers = [], PAGES_PER_RESULT * limit, FULL_PAPERS
+        for hit in fuse(allowed):
+            if self.retractions.screen(hit):
+                continue
+            if not hit.paper:
+                pages -= 1
+                chosen += [hit] if pages >= 0 else []
+            elif hit.full_text and papers:
+                papers -= 1
+                chosen.append(hit)
+            elif hit.abstract or not hit.full_text:
+                chosen.append(hit.model_copy(update={"full_text": []}))
+        return chosen
 
-    async def _ask(self, service: Service, query: Query) -> list[Hit]:
+    async def read(self, hit: Hit, *, given: bool = False) -> Document | None:
+        """The text behind a hit, kept in the record. One that cannot be read is noted.
+
+        A page that the user has `given` is read as it is, whatever the filters say.
+        """
+        filters = Filters() if given else self._options.filters
+        names = [canonical(hit.url)] if given else identities(hit)
+        first = next((self._first_names[n] for n in names if n in self._first_names), names[0])
+        for name in names:
+            self._first_names.setdefault(name, first)
+
         async def call() -> tuple[Any, Usage]:
-            self._record.say("search", f"Searching {service.name}: {query.text}")
-            hits = await service.search(query)
-            return [hit.model_dump(mode="json") for hit in hits], Usage(searches=1)
-
-        try:
-            request = ["search", service.name, query.model_dump(mode="json")]
-            return [Hit.model_validate(hit) for hit in await self._record.once(request, call)]
-        except ServiceError as error:
-            self._record.note(Problem(kind="search_failed", message=str(error)))
-            return []
-
-    async def read(self, hit: Hit) -> Document | None:
-        """The page behind a hit, kept in the record. One that cannot be read is noted."""
-
-        async def call() -> tuple[Any, Usage]:
-            try:
-                document = await self.download(hit.url)
-            except UnreadableError as error:
-                self._record.note(Problem(kind="unreadable", message=f"{hit.url}: {error}"))
-                if (
-                    isinstance(error, RefusedAddressError)
-                    or len(hit.snippet) < MIN_SNIPPET_CHARACTERS
-                ):
-                    return None, Usage()
-                return self._record.keep(await self._snippet(hit)).url, Usage()
+            if kept := next((self._kept[name] for name in names if name in self._kept), None):
+                return kept.url, Usage()
+            document = await (self._paper(hit, filters) if hit.paper else self._page(hit))
+            if document is None:
+                return None, Usage()
+            described = document.read != "full" and (hit.paper or document.read == "snippet")
+            usage = Usage(pages=0 if described else 1)
+            if not self._admits(filters, document, hit):
+                return None, usage
             self._record.say("search", f"Read {document.url}")
-            return self._record.keep(document).url, Usage(pages=1)
+            return self._keep(document).url, usage
 
-        url = await self._record.once(["page", canonical(hit.url)], call)
+        url = await self._record.once(["page", first], call)
+        if url is None and hit.abstract:
+            # A web search came upon the paper first, and its page could not be read.
+            url = await self._record.once(["paper", first], call)
         return self._record.documents[url] if url else None
 
     async def download(self, url: str) -> Document:
@@ -84,8 +119,76 @@ class Web:
             raise
         return document.model_copy(update={"retrieved_at": page.retrieved_at})
 
-    async def _snippet(self, hit: Hit) -> Document:
-        text = hit.snippet.encode(errors="replace")
-        document = await self._pool.read_bytes(text, hit.url, "text/plain; charset=utf-8")
-        details = {"title": hit.title or hit.url, "published": hit.published, "read": "snippet"}
+    def _keep(self, document: Document) -> Document:
+        names = identities(Hit(url=document.url, doi=document.doi))
+        # Two links may redirect to one page.
+        kept = self._kept.get(names[0]) or self._record.keep(document)
+        for name in names:
+            self._kept.setdefault(name, kept)
+        return kept
+
+    def _admits(self, filters: Filters, document: Document, hit: Hit) -> bool:
+        """A redirect, or the page's own date or title, may show what the result did not."""
+        if not (allows_site(filters, document.url) and allows_date(filters, document.published)):
+            self._record.say("search", f"Left out {hit.url}: it is outside the dates or sites")
+            return False
+        if (filters.since or filters.until) and not document.published:
+            self._record.note(_UNDATED)
+        seen = {"url": document.url, "title": document.title, "retracted": document.retracted}
+        return not self.retractions.screen(hit.model_copy(update=seen))
+
+    async def _page(self, hit: Hit) -> Document | None:
+        if hit.text:
+            return await self._from_text(hit, hit.text, "full")
+        try:
+            document = await self.download(hit.url)
+        except UnreadableError as error:
+            self._unread(hit.url, error)
+            if isinstance(error, RefusedAddressError) or len(hit.snippet) < MIN_SNIPPET_CHARACTERS:
+                return None
+            return await self._from_text(hit, hit.snippet, "snippet")
+        details = {
+            "published": document.published or hit.published,
+            "retracted": marked_retracted(document.title),
+            "read": "abstract" if _ABSTRACT_PAGE.match(canonical(document.url)) else document.read,
+        }
         return document.model_copy(update=details)
+
+    async def _paper(self, hit: Hit, filters: Filters) -> Document | None:
+        if hit.text:
+            return await self._from_text(hit, hit.text, "full")
+        for url in hit.full_text[:LINKS_TRIED_PER_PAPER]:
+            try:
+                document = await self.download(url)
+            except UnreadableError as error:
+                self._unread(url, error)
+                continue
+            whole = len(document.text) >= MIN_TIMES_ABSTRACT * len(hit.abstract)
+            if (whole or document.page_starts) and allows_site(filters, document.url):
+                stamped = marked_retracted(document.title)
+                return document.model_copy(update=_details(hit) | {"retracted": stamped})
+        if abstract := hit.abstract or hit.snippet:
+            return await self._from_text(hit, abstract, "abstract" if hit.abstract else "snippet")
+        if not hit.full_text:
+            self._unread(hit.url, "the paper has neither an abstract nor an open-access text")
+        return None
+
+    async def _from_text(self, hit: Hit, text: str, read: str) -> Document | None:
+        """A document of what the provider itself sent."""
+        name, kind = ("text.md", "text/markdown") if read == "full" else ("text.txt", "text/plain")
+        try:
+            document = await self._pool.read_bytes(text.encode(), name, f"{kind}; charset=utf-8")
+        except UnreadableError as error:
+            self._unread(hit.url, error)
+            return None
+        details = {"url": hit.url, "title": hit.url, "read": read} | _details(hit)
+        return document.model_copy(update=details)
+
+    def _unread(self, url: str, cause: object) -> None:
+        self._record.note(Problem(kind="unreadable", message=f"{url}: {cause}"))
+
+
+def _details(hit: Hit) -> dict[str, Any]:
+    """What the provider's catalogue knows, which is more reliable than a file's own metadata."""
+    known = hit.model_dump(include={"title", "authors", "published", "venue", "doi"})
+    return {name: value for name, value in known.items() if value}

@@ -65,6 +65,9 @@ def _entry(source: Source, statements: Sequence[Statement]) -> str:
     details = [
         authors,
         source.published,
+        source.venue,
+        f"DOI {source.doi}" if source.doi else "",
+        "Retracted" if source.retracted else "",
         f"{'Pages' if len(pages) > 1 else 'Page'} {', '.join(map(str, pages))}" if pages else "",
         _READ_NOTES.get(source.read),
     ]

@@ -1,14 +1,22 @@
 """What a search provider is: it builds requests and parses replies. Shared code does the rest."""
 
-from collections.abc import Mapping
-from typing import ClassVar, Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import ClassVar, Literal, Protocol, TypeVar
 
 from citewell.domain.documents import Frozen
+from citewell.domain.options import Filters
+
+T = TypeVar("T")
+Kind = Literal["web", "papers"]
 
 
-class Query(Frozen):
+class Query(Filters):
+    """A provider passes on the filters that its service knows. Shared code enforces them all."""
+
     text: str
     limit: int
+    page: int = 1
 
 
 class Hit(Frozen):
@@ -16,12 +24,23 @@ class Hit(Frozen):
     title: str = ""
     snippet: str = ""
     published: str | None = None
+    text: str = ""  # the whole text as Markdown, if the service has it; nothing is fetched then
+    abstract: str = ""
+    authors: list[str] = []
+    venue: str | None = None
+    doi: str | None = None
+    arxiv_id: str | None = None
+    pmid: str | None = None
+    full_text: list[str] = []  # open-access addresses, best first
+    retracted: bool = False
+    paper: bool = False  # set by shared code, from the provider's kind
 
 
 class Http(Protocol):
     """Speaks to the provider's base URL and to no other host. Failures are raised."""
 
     key: str | None
+    base_url: str
 
     async def send(
         self,
@@ -30,13 +49,33 @@ class Http(Protocol):
         params: Mapping[str, str | int] | None = None,
         json: object = None,
         headers: Mapping[str, str] | None = None,
-    ) -> bytes: ...
+    ) -> bytes:
+        """The body of the reply to a GET, or to a POST of `json`."""
+
+    async def call(self, blocking: Callable[[], T]) -> T:
+        """Run a library's own search on a thread, with the same pace, deadline and retries."""
 
 
-class Provider(Protocol):
-    name: ClassVar[str]
-    base_url: ClassVar[str]
-    key_variable: ClassVar[str | None]
+class Provider(ABC):
+    kind: ClassVar[Kind] = "web"
+    base_url: ClassVar[str] = ""
+    key_variable: ClassVar[str | None] = None
+    key_optional: ClassVar[bool] = False
+    interval: ClassVar[float] = 0.0  # seconds from one request to the next
+    interval_with_key: ClassVar[float | None] = None
+    at_once: ClassVar[int] = 8
 
+    @abstractmethod
     async def search(self, query: Query, http: Http) -> list[Hit]:
         """A reply of the wrong shape raises ValueError, as pydantic does."""
+
+    def missing(self, base_url: str) -> str | None:
+        """What the user must do first, apart from setting a key."""
+        return None
+
+    def meaning(self, status: int, body: bytes) -> int:
+        """The status that a reply amounts to, for a service that has its own way to fail.
+
+        401 is a rejected key, 402 a spent quota, and 429 and 5xx are tried again.
+        """
+        return status

@@ -1,41 +1,50 @@
 """Tavily's web search."""
 
-from typing import ClassVar
-
-from pydantic import BaseModel
-
-from citewell.sources.providers.base import Hit, Http, Query
+from citewell.sources.providers.base import Hit, Http, Provider, Query
+from citewell.sources.providers.parsing import Shape
 
 MAX_QUERY_CHARACTERS = 400
 MAX_RESULTS = 20
 
 
-class _Result(BaseModel):
-    url: str | None = None
-    title: str | None = None
-    content: str | None = None
+class _Result(Shape):
+    url: str = ""
+    title: str = ""
+    content: str = ""
+    published_date: str | None = None
 
 
-class _Reply(BaseModel):
+class _Reply(Shape):
     results: list[_Result]
 
 
-class Tavily:
-    name: ClassVar[str] = "tavily"
-    base_url: ClassVar[str] = "https://api.tavily.com"
-    key_variable: ClassVar[str | None] = "TAVILY_API_KEY"
+class Tavily(Provider):
+    base_url = "https://api.tavily.com"
+    key_variable = "TAVILY_API_KEY"
 
     async def search(self, query: Query, http: Http) -> list[Hit]:
+        # There is no paging, so a later page is the end of a longer list.
+        skipped = (query.page - 1) * query.limit
+        if skipped >= MAX_RESULTS:
+            return []
         request = {
             "query": query.text[:MAX_QUERY_CHARACTERS],
-            "max_results": min(query.limit, MAX_RESULTS),
+            "max_results": min(skipped + query.limit, MAX_RESULTS),
             "search_depth": "basic",
+            "start_date": query.since and query.since.isoformat(),
+            "end_date": query.until and query.until.isoformat(),
+            "include_domains": query.sites,
+            "exclude_domains": query.exclude_sites,
         }
         body = await http.send(
-            "/search", json=request, headers={"Authorization": f"Bearer {http.key}"}
+            "/search",
+            json={name: value for name, value in request.items() if value},
+            headers={"Authorization": f"Bearer {http.key}"},
         )
         return [
-            Hit(url=result.url, title=result.title or "", snippet=result.content or "")
-            for result in _Reply.model_validate_json(body).results
-            if result.url
+            Hit(url=one.url, title=one.title, snippet=one.content, published=one.published_date)
+            for one in _Reply.model_validate_json(body).results[skipped:]
         ]
+
+    def meaning(self, status: int, body: bytes) -> int:
+        return 402 if status in (432, 433) else status

@@ -1,0 +1,69 @@
+"""The indexes of what a run has read online: one for the web and one for papers."""
+
+import asyncio
+from collections.abc import Callable, Collection
+from typing import Any
+
+from citewell.domain.documents import Document
+from citewell.domain.report import Usage
+from citewell.evidence.index import PassageIndex
+from citewell.sources.syndication import Fingerprint
+from citewell.store.record import Record
+
+
+class Shelves:
+    """A syndicated copy stays off the shelves, so that it is never cited beside its original."""
+
+    def __init__(self, record: Record) -> None:
+        self._record = record
+        self._indexes = {"web": PassageIndex(None), "papers": PassageIndex(None)}
+        self._places: dict[str, str] = {}
+        self._indexing: dict[str, asyncio.Future[None]] = {}
+        self._prints: dict[str, Fingerprint] = {}
+        self._comparing = asyncio.Lock()
+
+    async def aclose(self) -> None:
+        await asyncio.gather(*self._indexing.values(), return_exceptions=True)
+
+    def indexes(self, places: Collection[str] | None) -> list[PassageIndex]:
+        return [index for name, index in self._indexes.items() if places is None or name in places]
+
+    async def add(self, document: Document, paper: bool, query: str = "") -> None:
+        url = document.url
+
+        async def call() -> tuple[Any, Usage]:
+            place = "papers" if paper else "web"
+            return [place, await asyncio.to_thread(self._original, document, place)], Usage()
+
+        async with self._comparing:
+            # Which copy stands for the rest depends on which came first, so that is journalled.
+            place, original = await self._record.once(["shelf", url], call)
+            if url not in self._indexing:
+                if original and not await asyncio.to_thread(self._adds, document, original, query):
+                    url = original
+                else:
+                    adding = asyncio.to_thread(self._indexes[place].add, document)
+                    self._indexing[url] = asyncio.ensure_future(adding)
+                    self._places[url] = place
+        if url in self._indexing:
+            await asyncio.shield(self._indexing[url])
+
+    async def withdraw(self, unwanted: Callable[[str], bool]) -> None:
+        for url in [url for url in self._places if unwanted(url)]:
+            await asyncio.shield(self._indexing[url])
+            await asyncio.to_thread(self._indexes[self._places[url]].remove, url)
+
+    def _print(self, url: str) -> Fingerprint:
+        if url not in self._prints:
+            self._prints[url] = Fingerprint(self._record.documents[url].text)
+        return self._prints[url]
+
+    def _original(self, document: Document, place: str) -> str | None:
+        own = self._print(document.url)
+        for url in [url for url, shelf in self._places.items() if shelf == place]:
+            if own.copies(self._print(url)) and not own.departs_from(self._print(url)):
+                return url
+        return None
+
+    def _adds(self, document: Document, original: str, query: str) -> bool:
+        return self._print(document.url).adds(self._print(original), query)
