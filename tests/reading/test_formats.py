@@ -22,7 +22,8 @@ def test_encodings(encoding, text):
 
 
 def test_control_characters_are_removed():
-    assert parse(b"a \x1b[31mred\x1b[0m\x00 word\x07", "file:///a.txt").text == "a red word"
+    log = b"a \x1b[31mred\x1b[0m\x00 word\x07" + b" more" * 100
+    assert parse(log, "file:///a.txt").text == "a red word" + " more" * 100
 
 
 @pytest.mark.parametrize(
@@ -30,7 +31,7 @@ def test_control_characters_are_removed():
     [
         (random.Random(1).randbytes(4000), "a.txt", "binary"),
         (bytes(1000), "a.md", "binary"),
-        (b"PK\x03\x04", "a.zip", r"\.zip\) is not supported"),
+        (b"\x1f\x8b\x08", "a.gz", r"\.gz\) is not supported"),
         (b"%PDF-1.4 cut off", "a.pdf", "damaged"),
         (pdf(["Secret."], encrypted=True), "a.pdf", "encrypted"),
         (pdf(["", ""]), "a.pdf", "OCR"),
@@ -139,3 +140,31 @@ def test_restructured_text():
         ),
         ("Tasks", ("Object",), "Like so:\n\na = 1\n\nName: Tea; Price: 3"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "charset"),
+    [
+        ("气候变化是当今世界面临的重大挑战。", "gb2312"),
+        ("気候変動は世界の大きな課題です。", "Shift_JIS"),
+        ("기후 변화는 세계의 큰 과제입니다.", "EUC-KR"),
+        ("Изменение климата стало большой проблемой.", "windows-1251"),
+        ("Изменение климата стало большой проблемой.", "koi8-r"),
+    ],
+)
+def test_other_scripts(text, charset):
+    url, short = "http://a.test/", text[:2]
+    assert parse(text.encode(charset), url).text == text
+    assert parse(short.encode(charset), url, f'text/html; charset="{charset}"').text == short
+    page = f'<meta charset="{charset}"><p>{short}'
+    assert parse(page.encode(charset), url, "text/html").text == short
+
+
+@pytest.mark.parametrize("charset", ["iso-8859-1", "no-such-charset"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_a_wrong_charset_is_overruled(charset, encoding):
+    text = "It’s a café in Zürich."
+    assert (
+        parse(text.encode(encoding), "http://a.test/", f"text/plain; charset={charset}").text
+        == text
+    )

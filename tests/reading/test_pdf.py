@@ -44,3 +44,15 @@ def test_columns_stored_row_by_row_are_read_downward():
     right = [line.replace("left", "right") for line in left]
     rows = zip(column("\n".join(left)), column("\n".join(right), x=320), strict=True)
     assert read([[line for row in rows for line in row]]).text == " ".join(left + right)
+
+
+def test_a_paragraph_runs_past_footnotes_and_captions():
+    first = [Text("The tide at this harbour is easy to pre-"), Text("A footnote.", y=90, size=7)]
+    second = [Text("Figure 1: The harbour."), Text("dict at any time of the year.", y=500)]
+    document = read([first, second])
+    assert document.text.split("\n\n") == [
+        "A footnote.",
+        "The tide at this harbour is easy to predict at any time of the year.",
+        "Figure 1: The harbour.",
+    ]
+    assert [document.page_at(block.start) for block in document.blocks] == [1, 1, 2]

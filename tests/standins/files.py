@@ -1,7 +1,10 @@
 """Builders of small sample files."""
 
+import io
 import textwrap
+import zipfile
 from typing import NamedTuple
+from xml.sax.saxutils import escape, quoteattr
 
 
 class Text(NamedTuple):
@@ -57,3 +60,116 @@ def pdf(pages: list[str | list[Text]], encrypted: bool = False, **metadata: str)
 
 def _string(text: str) -> str:
     return f"<{text.encode('cp1252').hex()}>"
+
+
+_OFFICE = "http://schemas.openxmlformats.org"
+_NAMESPACES = (
+    f'xmlns:w="{_OFFICE}/wordprocessingml/2006/main" xmlns:a="{_OFFICE}/drawingml/2006/main" '
+    f'xmlns:p="{_OFFICE}/presentationml/2006/main" xmlns="{_OFFICE}/spreadsheetml/2006/main" '
+    f'xmlns:r="{_OFFICE}/officeDocument/2006/relationships" '
+    f'xmlns:mc="{_OFFICE}/markup-compatibility/2006" xmlns:dc="http://purl.org/dc/elements/1.1/"'
+)
+
+
+def archive(parts: dict[str, str]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as file:
+        for name, text in parts.items():
+            file.writestr(name, text)
+    return buffer.getvalue()
+
+
+def docx(body: str, styles: str = "", footnotes: str = "", **metadata: str) -> bytes:
+    """A Word file around this WordprocessingML. `metadata` takes `title` and `creator`."""
+    parts = {
+        "main.xml": _part("w:document", f"<w:body>{body}</w:body>"),
+        "_rels/main.xml.rels": _links(("styles", "styles.xml"), ("footnotes", "notes.xml")),
+        "styles.xml": _part("w:styles", styles),
+        "notes.xml": _part("w:footnotes", footnotes),
+    }
+    return _package(parts, metadata)
+
+
+def pptx(*slides: str, notes: str = "") -> bytes:
+    """A PowerPoint file with these shapes on its slides. The last slide has the notes."""
+    # Parts are numbered against the order of the slides, as they are once slides are moved.
+    names = [f"slide{len(slides) - at}.xml" for at in range(len(slides))]
+    listing = "".join(f'<p:sldId id="{256 + at}" r:id="r{at}"/>' for at in range(len(slides)))
+    parts = {
+        "main.xml": _part("p:presentation", f"<p:sldIdLst>{listing}</p:sldIdLst>"),
+        "_rels/main.xml.rels": _links(*(("slide", name) for name in names)),
+        "_rels/slide1.xml.rels": _links(("notesSlide", "notes.xml")),
+        "notes.xml": _part("p:notes", notes),
+    }
+    for name, shapes in zip(names, slides, strict=True):
+        parts[name] = _part("p:sld", f"<p:cSld><p:spTree>{shapes}</p:spTree></p:cSld>")
+    return _package(parts, {})
+
+
+class Sheet(NamedTuple):
+    """A cell is text, a number, None, a number with its format code, or the XML inside `<c>`."""
+
+    name: str
+    rows: list[list[object]]
+    merges: tuple[str, ...] = ()
+    state: str = "visible"
+
+
+def xlsx(*sheets: Sheet) -> bytes:
+    codes = ["General"]
+    strings: list[str] = []
+
+    def cell(value: object, place: str) -> str:
+        if isinstance(value, tuple):
+            codes.append(value[1])
+            return f'<c r="{place}" s="{len(codes) - 1}"><v>{value[0]}</v></c>'
+        if not isinstance(value, str):
+            return "" if value is None else f'<c r="{place}"><v>{value}</v></c>'
+        if value.startswith("<"):
+            return f'<c r="{place}">{value}</c>'
+        strings.append(f"<si><t>{escape(value)}</t></si>")
+        return f'<c r="{place}" t="s"><v>{len(strings) - 1}</v></c>'
+
+    parts, listing = {}, ""
+    for at, sheet in enumerate(sheets):
+        rows = "".join(
+            f'<row r="{n}">'
+            + "".join(cell(v, chr(65 + c) + str(n)) for c, v in enumerate(row))
+            + "</row>"
+            for n, row in enumerate(sheet.rows, 1)
+        )
+        merges = "".join(f'<mergeCell ref="{merge}"/>' for merge in sheet.merges)
+        body = f"<sheetData>{rows}</sheetData><mergeCells>{merges}</mergeCells>"
+        parts[f"sheet{at}.xml"] = _part("worksheet", body)
+        listing += f'<sheet name="{sheet.name}" state="{sheet.state}" r:id="r{at}"/>'
+    links = [("worksheet", name) for name in parts]
+    formats = "".join(
+        f'<numFmt numFmtId="{164 + at}" formatCode={quoteattr(code)}/>'
+        for at, code in enumerate(codes)
+    )
+    styles = "".join(f'<xf numFmtId="{164 + at}"/>' for at in range(len(codes)))
+    parts |= {
+        "main.xml": _part("workbook", f"<sheets>{listing}</sheets>"),
+        "_rels/main.xml.rels": _links(*links, ("styles", "s.xml"), ("sharedStrings", "t.xml")),
+        "s.xml": _part("styleSheet", f"<numFmts>{formats}</numFmts><cellXfs>{styles}</cellXfs>"),
+        "t.xml": _part("sst", "".join(strings)),
+    }
+    return _package(parts, {})
+
+
+def _package(parts: dict[str, str], metadata: dict[str, str]) -> bytes:
+    core = "".join(f"<dc:{name}>{escape(value)}</dc:{name}>" for name, value in metadata.items())
+    links = _links(("officeDocument", "main.xml"), ("core-properties", "/core.xml"))
+    return archive({"_rels/.rels": links, "core.xml": _part("coreProperties", core), **parts})
+
+
+def _part(root: str, inner: str) -> str:
+    return f"<{root} {_NAMESPACES}>{inner}</{root}>"
+
+
+def _links(*links: tuple[str, str]) -> str:
+    entries = "".join(
+        f'<Relationship Id="r{at}" Type="{_OFFICE}/relationships/{kind}" Target="{target}"/>'
+        for at, (kind, target) in enumerate(links)
+    )
+    return f"<Relationships>{entries}</Relationships>"

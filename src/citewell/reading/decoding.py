@@ -1,25 +1,30 @@
 """Bytes to text, for the formats that are text."""
 
-import math
-import re
-
-from charset_normalizer import from_bytes
+import chardet
+from chardet.registry import lookup_encoding
 
 from citewell.domain.errors import UnreadableError
 
-# Most preferred first. Left to rank all code pages, the library takes Western text with a few
-# accents for Polish or Chinese, and some sound UTF-8 for Windows-1252.
-_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
-_MAX_CHAOS = 0.2  # the library's own bound for text that was decoded with the wrong code page
-_CONTROL = re.compile(r"[\x00-\x07\x0e-\x1a]")
+# Servers send these by default, whatever the page is in, so they settle nothing.
+_DEFAULTS = (None, "utf-8", "ascii", "iso8859-1")
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
 
 
-def decode(data: bytes) -> str:
-    """The text, with every kind of line end made a line feed."""
-    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
-    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    text = str(match)
-    garbled = match is None or (match.encoding == "cp1252" and match.chaos > _MAX_CHAOS)
-    if garbled or len(_CONTROL.findall(text, 0, 8192)) > 2 + min(len(text), 8192) // 50:
-        raise UnreadableError("it is binary, or in an unknown encoding; save it as UTF-8 text")
+def decode(data: bytes, charset: str | None = None) -> str:
+    """The text, with every kind of line end made a line feed. `charset` is the server's word."""
+    label = lookup_encoding(charset or "utf-8")
+    declared = None if label in _DEFAULTS else label
+    encoding = chardet.detect(
+        data,
+        max_bytes=len(data),
+        prefer_superset=True,
+        encoding_era=chardet.EncodingEra.ALL if declared else chardet.EncodingEra.MODERN_WEB,
+        include_encodings=(*_UNICODE, declared) if declared else None,
+        # Without a byte order mark, one stray zero byte passes for UTF-16.
+        exclude_encodings=None if declared else ("utf-16-le", "utf-16-be"),
+        no_match_encoding=declared or "cp1252",
+    )["encoding"]
+    if encoding is None:
+        raise UnreadableError("it is binary, not text; save it as UTF-8 text")
+    text = data.decode(encoding, "replace")
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

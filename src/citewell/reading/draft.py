@@ -7,8 +7,10 @@ from datetime import date
 from itertools import zip_longest
 
 from citewell.domain.documents import Block, BlockKind, Document
+from citewell.domain.errors import UnreadableError
 
 MAX_TITLE = 300
+MAX_TEXT = 300_000_000  # characters; names and shared cells repeat, so text can outgrow its file
 MAX_COLUMN_NAME = 100  # it is repeated in every row
 
 _UNPRINTABLE = re.compile(
@@ -23,6 +25,8 @@ _ISO_DATE = re.compile(r"([12]\d{3})(?:[-/](\d\d?)(?:[-/](\d\d?))?)?(?=$|[T ])",
 
 def one_line(text: str) -> str:
     """Printable text with its wrapped lines joined and its spaces single."""
+    if text.isprintable():  # most text is, and this is several times as fast
+        return " ".join(text.split())
     return " ".join(_WRAP_IN_UNSPACED_SCRIPT.sub("", _UNPRINTABLE.sub("", text)).split())
 
 
@@ -105,6 +109,10 @@ class Draft:
 
     def _append(self, joint: str, text: str) -> int:
         start = self._length + len(joint)
+        if start + len(text) > MAX_TEXT:
+            raise UnreadableError(
+                f"its text is over the limit of {MAX_TEXT:,} characters; split it up"
+            )
         self._page_starts += [start] * (self._pages - len(self._page_starts))
         self._pieces += (joint, text)
         self._length = start + len(text)

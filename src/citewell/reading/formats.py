@@ -1,5 +1,6 @@
 """The table of formats, and the one way from bytes to a document."""
 
+import re
 from importlib import import_module
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -7,9 +8,11 @@ from urllib.parse import unquote, urlsplit
 
 from citewell.domain.documents import Document
 from citewell.domain.errors import UnreadableError
+from citewell.reading import delimited, office
+from citewell.reading.decoding import decode
 from citewell.reading.draft import Draft
 
-VERSION = 3
+VERSION = 4
 """Raised whenever a reader or `passages.cut` changes its output, so that indexes read again."""
 
 MAX_BYTES = 100_000_000
@@ -20,14 +23,51 @@ class NoTextError(UnreadableError):
 
 
 class Format(NamedTuple):
-    reader: str  # a module of this package with `read(data: bytes) -> Draft`
+    reader: str  # a module of this package with `read(text: str) -> Draft`
     suffixes: tuple[str, ...]
     media_types: tuple[str, ...]
+    is_binary: bool = False  # then `read` takes bytes
 
 
-PDF = Format("pdf", (".pdf",), ("application/pdf",))
+PDF = Format("pdf", (".pdf",), ("application/pdf",), is_binary=True)
 HTML = Format("html", (".html", ".htm", ".xhtml"), ("text/html", "application/xhtml+xml"))
 TEXT = Format("text", (".txt",), ("text/plain",))
+CSV = Format(
+    "delimited",
+    (".csv", ".tsv"),
+    (
+        "text/csv",
+        "application/csv",
+        "text/x-csv",
+        "text/comma-separated-values",
+        "text/tab-separated-values",
+    ),
+)
+JSON = Format(
+    "records",
+    (".json", ".jsonl", ".ndjson"),
+    (
+        "application/json",
+        "text/json",
+        "application/jsonl",
+        "application/x-ndjson",
+        "application/x-jsonlines",
+    ),
+)
+# Which of the three it is shows inside the file, so `office` names the reader.
+OFFICE = Format(
+    "office",
+    (".docx", ".docm", ".pptx", ".pptm", ".xlsx", ".xlsm"),
+    tuple(
+        f"application/vnd.openxmlformats-officedocument.{kind}"
+        for kind in (
+            "wordprocessingml.document",
+            "presentationml.presentation",
+            "spreadsheetml.sheet",
+        )
+    ),
+    is_binary=True,
+)
 # The first match wins, so ".rst.txt" stands before ".txt".
 FORMATS = (
     PDF,
@@ -35,11 +75,26 @@ FORMATS = (
     Format("markdown", (".md", ".markdown"), ("text/markdown", "text/x-markdown")),
     Format("rst", (".rst", ".rst.txt"), ("text/x-rst", "text/prs.fallenstein.rst")),
     TEXT,
+    CSV,
+    JSON,
+    OFFICE,
 )
 SUFFIXES = frozenset("." + s.rpartition(".")[2] for known in FORMATS for s in known.suffixes)
 
 # Servers give these types to files they know nothing about, so the name says more.
-_VAGUE_TYPES = ("", "text/plain", "application/octet-stream", "binary/octet-stream")
+_VAGUE_TYPES = (
+    "",
+    "text/plain",
+    "application/octet-stream",
+    "binary/octet-stream",
+    "application/download",
+    "application/x-download",
+    "application/force-download",
+    "application/vnd.ms-excel",  # Windows also gives it to CSV
+)
+_HTML_OPENINGS = (b"<!doctype html", b"<html")
+_JSON_OPENING = re.compile(rb'(?:\[\s*)?\{\s*"')
+_CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.ASCII)
 
 
 def parse(data: bytes, url: str, content_type: str | None = None) -> Document:
@@ -49,8 +104,12 @@ def parse(data: bytes, url: str, content_type: str | None = None) -> Document:
         raise NoTextError("it is empty")
     address = urlsplit(url)
     name = PurePosixPath(unquote(address.path)).name
-    reader = _recognise(data, name.lower(), content_type).reader
-    draft: Draft = import_module(f"{__package__}.{reader}").read(data)
+    media_type, _, parameters = (content_type or "").lower().partition(";")
+    known = _recognise(data, name.lower(), media_type.strip())
+    reader = office.reader_of(data) if known is OFFICE else known.reader
+    charset = _CHARSET.search(parameters)
+    source = data if known.is_binary else decode(data, charset[1] if charset else None)
+    draft: Draft = import_module(f"{__package__}.{reader}").read(source)
     if not draft.has_prose:
         raise NoTextError("it holds no prose, only headings, links or scripts")
     return draft.finish(url, name or address.hostname or url)
@@ -61,21 +120,32 @@ def check_size(size: int) -> None:
         raise UnreadableError(f"it is over the limit of {MAX_BYTES // 10**6} MB; split it up")
 
 
-def _recognise(data: bytes, name: str, content_type: str | None) -> Format:
+def _recognise(data: bytes, name: str, media_type: str) -> Format:
     opening = data[:1024].removeprefix(b"\xef\xbb\xbf").lstrip().lower()
     if opening.startswith(b"%pdf-"):
         return PDF
-    media_type = (content_type or "").partition(";")[0].strip().lower()
+    # Office's lock file holds only its user's name, in under 200 bytes.
+    if name.startswith("~$") and name.endswith(OFFICE.suffixes) and not opening.startswith(b"pk"):
+        raise NoTextError("it is the lock file of an open Office document; read the document")
     vague = media_type in _VAGUE_TYPES
+    suffix = PurePosixPath(name).suffix
+    if data.startswith((office.ZIP, office.COMPOUND)):
+        return OFFICE
+    if media_type.endswith("+json"):
+        return JSON
     for known in FORMATS:
         if name.endswith(known.suffixes) if vague else media_type in known.media_types:
-            return known
-    if vague and opening.startswith((b"<!doctype html", b"<html")):
+            # Web applications export HTML tables under Office's suffixes.
+            return HTML if known is OFFICE and opening.startswith(_HTML_OPENINGS) else known
+    if vague and opening.startswith(_HTML_OPENINGS):
         return HTML
-    suffix = PurePosixPath(name).suffix
+    if vague and not suffix and _JSON_OPENING.match(opening):
+        return JSON
+    if vague and not suffix and delimited.is_table(data[:8192].decode("latin-1")):
+        return CSV
     if media_type == "text/plain" or (vague and not suffix):
         return TEXT
     raise UnreadableError(
-        f"its format ({suffix if vague else media_type}) is not supported; "
-        "convert it to PDF, HTML, Markdown or text"
+        f"its format ({suffix or media_type if vague else media_type}) is not supported; "
+        "convert it to PDF, Word, Excel, HTML, Markdown or text"
     )

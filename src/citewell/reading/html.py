@@ -10,7 +10,6 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from citewell.reading import html_metadata, markup
-from citewell.reading.decoding import decode
 from citewell.reading.draft import Draft
 from citewell.reading.markup import Part
 from citewell.reading.sentences import ends_sentence
@@ -22,8 +21,7 @@ _FEW_LINKS = 5
 _HAS_TEXT = "boolean(.//text()[normalize-space()][not(parent::script or parent::style)])"
 
 
-def read(data: bytes) -> Draft:
-    source = decode(data)
+def read(source: str) -> Draft:
     root = markup.load(source)
     draft = Draft()
     html_metadata.describe(draft, root)

@@ -16,6 +16,7 @@ _PAGE_NUMBER = re.compile(r"\W*(?:page )?#(?: ?(?:of|/) ?#)?\W*", re.IGNORECASE)
 _FIGURES = re.compile(
     r" [-−+$€£]?\d[\d.,]{0,15}(?<![.,])%? [-−+$€£]?\d[\d.,]{0,15}(?<![.,])%?(?: |$)"
 )
+_CAPTION = re.compile(r"(?:Fig\.|Figure|Table) ?\d+(?:[.:]| [A-Z])")
 _WORD = re.compile(r"\w+(?:-\w+)*")
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
 
@@ -36,9 +37,12 @@ def compose(pages: list[list[Line]], bookmarks: list[tuple[str, int]]) -> Draft:
     pages = [_in_reading_order(page) for page in _without_running_heads(pages)]
     words = {w for page in pages for line in page for w in _WORD.findall(line.text.lower())}
     groups = [_paragraphs(page, outline) for page in pages]
-    levels = _heading_levels([group for page in groups for group in page], outline)
+    body_size = _body_size([group for page in groups for group in page])
+    groups = [_rejoined(page, body_size) for page in groups]
+    continued = _bridge_pages(groups, body_size)
+    levels = _heading_levels([group for page in groups for group in page], outline, body_size)
     last: Line | None = None  # of the paragraph before
-    for group_page in groups:
+    for number, group_page in enumerate(groups):
         draft.start_page()
         for group in group_page:
             text, level = _joined(group, words), next(levels)
@@ -46,7 +50,11 @@ def compose(pages: list[list[Line]], bookmarks: list[tuple[str, int]]) -> Draft:
                 draft.add("heading", text, level)
             elif bullet := _BULLET.match(text):
                 draft.add("item", text[bullet.end() :])
-            elif last and group is group_page[0] and _runs_on(last, group[0]):
+            elif (
+                last
+                and group is group_page[0]
+                and (number in continued or _runs_on(last, group[0]))
+            ):
                 draft.extend(*_joint(last, group[0], words), text)
             else:
                 draft.add("row" if _is_figures(group[0]) else "paragraph", text)
@@ -54,12 +62,68 @@ def compose(pages: list[list[Line]], bookmarks: list[tuple[str, int]]) -> Draft:
     return draft
 
 
-def _heading_levels(groups: list[list[Line]], outline: dict[str, int]) -> Iterator[int]:
-    """For each group of lines, its level as a heading, or 0."""
+def _body_size(groups: list[list[Line]]) -> float:
     sizes: Counter[float] = Counter()
     for line in chain.from_iterable(groups):
         sizes[line.size] += len(line.text)
-    body_size = max(sizes, key=sizes.__getitem__, default=0.0)
+    return max(sizes, key=sizes.__getitem__, default=0.0)
+
+
+def _is_aside(group: list[Line], body_size: float) -> bool:
+    """True of a footnote, a caption or a table in small type."""
+    return group[0].size < body_size - 0.6 or bool(_CAPTION.match(group[0].text))
+
+
+def _resumes(before: list[Line], after: list[Line], body_size: float) -> bool:
+    """True if `after` goes on with a sentence that the end of a column broke off."""
+    last, line = before[-1], after[0]
+    if _is_heading(after, body_size) or _BULLET.match(line.text) or _is_figures(line):
+        return False
+    is_full = len(before) > 1 and abs(last.right - before[-2].right) < last.size / 2
+    is_open = last.text[-1:].isalpha() or last.text.endswith(",")
+    return _runs_on(last, line) or (is_full and is_open and abs(last.size - line.size) <= 0.6)
+
+
+def _rejoined(page: list[list[Line]], body_size: float) -> list[list[Line]]:
+    """Join the paragraphs that a new column or an aside interrupts. The aside then follows."""
+    joined: list[list[Line]] = []
+    before: list[Line] = []
+    for group in page:
+        is_broken = before and (joined[-1] is not before or group[0].y > before[-1].y)
+        if _is_aside(group, body_size):
+            joined.append(group)
+        elif is_broken and _resumes(before, group, body_size):
+            before += group
+        else:
+            joined.append(before := group)
+    return joined
+
+
+def _bridge_pages(pages: list[list[list[Line]]], body_size: float) -> set[int]:
+    """Move asides out of paragraphs that cross a page, and return the pages that these run onto.
+
+    An aside stays on its own page, so that it is still cited there.
+    """
+    continued: set[int] = set()
+    for number, (page, following) in enumerate(pairwise(pages), 1):
+        ends, starts = (
+            [at for at, group in enumerate(groups) if not _is_aside(group, body_size)]
+            for groups in (page, following)
+        )
+        if not (ends and starts and _resumes(page[ends[-1]], following[starts[0]], body_size)):
+            continue
+        if ends[-1] == 0 and len(page) > 1 and number - 1 in continued:
+            continue  # it fills the page, so its asides have nowhere to go
+        page.append(page.pop(ends[-1]))
+        following.insert(0, following.pop(starts[0]))
+        continued.add(number)
+    return continued
+
+
+def _heading_levels(
+    groups: list[list[Line]], outline: dict[str, int], body_size: float
+) -> Iterator[int]:
+    """For each group of lines, its level as a heading, or 0."""
     heads = Counter(group[0].size for group in groups if _is_heading(group, body_size))
     # Only type that stands alone at the top of the scale can be the title, which is level 1.
     top = max(heads, default=0.0)
@@ -155,6 +219,10 @@ def _continues(group: list[Line], line: Line, leading: float) -> bool:
     drop = (last.y - line.y) / last.size
     if abs(drop) < 0.6 and line.left >= last.right - last.size:
         return True  # the rest of a line, after a superscript or a wide gap
+    if last.text.isdecimal() and last.size < line.size and 0 < drop < 1 and line.left > last.left:
+        return True  # a footnote after its raised number
+    if last.text.endswith("-") and line.text[:1].isupper() and 0 < drop <= 1.3 * leading:
+        return True  # the rest of a word, though small capitals give its line another size
     if _BULLET.match(line.text) or abs(last.size - line.size) > 0.6:
         return False
     if _is_figures(last) or _is_figures(line):
@@ -164,6 +232,8 @@ def _continues(group: list[Line], line: Line, leading: float) -> bool:
     )
     if last.bold != line.bold or drop <= 0 or not is_near:
         return is_near and _runs_on(last, line)
+    if last.text.endswith(":") and line.text[:1].islower():
+        return True
     indented = line.left > last.left + 0.6 * line.size
     stops_short = last.right < max(line.right, group[0].right) - 4 * line.size
     return not (ends_sentence(last.text) and (indented or stops_short))

@@ -5,7 +5,6 @@ import re
 from markdown_it import MarkdownIt
 
 from citewell.reading import markup
-from citewell.reading.decoding import decode
 from citewell.reading.draft import Draft, iso_date
 
 _FRONT_MATTER = re.compile(r"---\n((?:\w[\w-]*:|#).*?)\n(?:---|\.\.\.)(?:\n|$)", re.DOTALL)
@@ -14,8 +13,7 @@ _FIELD = re.compile(r"^(title|authors?|date):(.*(?:\n *- .*)*)", re.MULTILINE)
 _PARSER = MarkdownIt("commonmark", {"maxNesting": markup.MAX_DEPTH + 1}).enable("table")
 
 
-def read(data: bytes) -> Draft:
-    text = decode(data)
+def read(text: str) -> Draft:
     draft = Draft()
     if front := _FRONT_MATTER.match(text):
         _describe(draft, front[1])

@@ -42,9 +42,9 @@ _LABELS = {
 _UNSEEN_ARGUMENT = {"only", "figure", "container", "rst-class", "tab-set"}
 
 
-def read(data: bytes) -> Draft:
+def read(source: str) -> Draft:
     reader = _Reader()
-    reader.body(lines_of(data), 0)
+    reader.body(lines_of(source), 0)
     return reader.draft
 
 

@@ -3,7 +3,6 @@
 import re
 from itertools import groupby
 
-from citewell.reading.decoding import decode
 from citewell.reading.draft import Draft
 
 RULE = re.compile(r"([=\-~^*#+\"'`_.:])\1{2,}")
@@ -31,14 +30,14 @@ class Outline:
         return title, self._styles.index(style) + 1, 2 + over
 
 
-def lines_of(data: bytes) -> list[str]:
-    return [line.expandtabs().rstrip() for line in decode(data).splitlines()]
+def lines_of(text: str) -> list[str]:
+    return [line.expandtabs().rstrip() for line in text.splitlines()]
 
 
-def read(data: bytes) -> Draft:
+def read(text: str) -> Draft:
     draft = Draft()
     outline = Outline()
-    for filled, group in groupby(lines_of(data), key=bool):
+    for filled, group in groupby(lines_of(text), key=bool):
         if not filled:
             continue
         lines, at = list(group), 0

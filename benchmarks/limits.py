@@ -1,0 +1,53 @@
+"""How quickly a file past a stated limit is refused, and whether the message names the limit.
+
+python benchmarks/limits.py
+"""
+
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from citewell.domain.errors import UnreadableError
+from citewell.reading import formats, office, records, tables
+from citewell.reading.pdf import MAX_PAGES
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from standins.files import Sheet, archive, docx, pdf, xlsx
+
+TARGET = 2.0  # seconds
+
+
+def cases() -> Iterator[tuple[str, bytes]]:
+    yield "large.txt", b"a" * (formats.MAX_BYTES + 1)
+    yield "pages.pdf", pdf([""] * (MAX_PAGES + 1))
+    yield "nested.html", b"<div>" * 100_000
+    yield "nested.md", b">" * 100_000 + b" x"
+    yield "nested.rst", b"- " * 5000 + b"x"
+    yield "nested.json", b"[" * 100_000
+    yield "nested.docx", docx("<w:sdt>" * 100_000)
+    yield "objects.jsonl", b'{"a": 1}\n' * (records.MAX_CONTAINERS + 1)
+    yield "rows.csv", "Zürich,2024-03-01,1234.5\n".encode() * (tables.MAX_ROWS + 1)
+    yield "rows.xlsx", xlsx(Sheet("A", [[]] * (tables.MAX_ROWS + 1)))
+    yield "merged.xlsx", xlsx(Sheet("A", [["x"]], ("A1:XFD1048576",)))
+    yield "long.docx", docx(" " * office.MAX_TREE)
+    yield "bomb.pptx", archive({f"{n}.xml": " " * (office.MAX_UNPACKED // 10) for n in range(11)})
+
+
+def main() -> None:
+    missed = False
+    for name, data in cases():
+        started = time.perf_counter()
+        try:
+            formats.parse(data, f"file:///{name}")
+            message = "it was read"
+        except UnreadableError as error:
+            message = str(error)
+        seconds = time.perf_counter() - started
+        missed |= seconds > TARGET or "limit of" not in message
+        print(f"{name:14} {seconds:5.2f} s  {message}")
+    sys.exit(missed)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,261 @@
+"""A grid of cells as rows that keep their column names, with the titles and notes around them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby, pairwise
+from typing import NamedTuple
+
+from citewell.domain.documents import BlockKind
+from citewell.domain.errors import UnreadableError
+from citewell.reading.draft import MAX_COLUMN_NAME, row_text
+
+MAX_ROWS = 2_000_000
+MAX_MERGED = 200  # characters of a merged cell that are repeated in each row it covers
+_MAX_HEAD = 5  # rows
+_SAMPLE = 30  # rows that show what a table's columns hold
+
+_FIGURE = re.compile(
+    r"[-−+(<>~]{0,2}(?:[A-Z]{3} |[A-Z]{0,2}[$€£¥₹] ?)?[-−(]?[.,]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?"
+    r"(?:[%$€£¥₹]|[A-Z]{3})?\)?-?"
+)
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_DATE = re.compile(r"\d{1,4}[-/.](?:\d\d?|[A-Za-z]{3})(?:[-/.]\d{1,4})?(?:[T ]\d\d?:[\d:.+Z-]+)?")
+
+
+class Across(str):
+    """A place covered by a merged cell that starts to its left."""
+
+
+class Down(str):
+    """A place covered by a merged cell that starts above it."""
+
+
+class Row(NamedTuple):
+    cells: dict[int, str]  # the filled ones, by column and in order
+    is_marked: bool = False  # as a header, by its style
+
+
+Found = tuple[BlockKind, str]
+
+
+def check_rows(count: int) -> None:
+    if count > MAX_ROWS:
+        raise UnreadableError(f"it is over the limit of {MAX_ROWS:,} rows; split it up")
+
+
+def blocks(rows: Iterable[Row]) -> Iterator[Found]:
+    """An empty row may part two tables, or only two stretches of one."""
+    table = _Table()
+    for is_filled, group in groupby(rows, lambda row: bool(row.cells)):
+        if is_filled:
+            first, *beside = _side_by_side(list(group))
+            yield from table.read(first)
+            for other in beside:
+                yield from (apart := _Table()).read(other)
+                yield from apart.unused_head()
+    yield from table.unused_head()
+
+
+class _Table:
+    """Carries column names over empty rows, until another header comes."""
+
+    def __init__(self) -> None:
+        self._names: dict[int, str] = {}
+        self._figures: set[int] = set()  # the columns last seen to hold figures
+        self._head: list[Row] = []  # until a row is found under it
+        self._after_title = False
+
+    def read(self, rows: list[Row]) -> Iterator[Found]:
+        width = max(len(row.cells) for row in rows[:_SAMPLE])
+        left = min(min(row.cells) for row in rows[:_SAMPLE])
+        is_list = width == 1 and len(rows) > 2 and len({min(row.cells) for row in rows}) == 1
+        if is_list and not self._names and _is_list(rows):
+            self._names, rows = rows[0].cells, rows[1:]
+        elif len(self._names) != 1 or width > 1:
+            self._names = {} if len(self._names) == 1 else self._names
+            start = 0
+            while start < len(rows) and self._is_note(rows[start], left, width):
+                yield "paragraph", " ".join(_own(rows[start]).values())
+                start += 1
+                self._after_title = True
+            rows = rows[start:]
+            if rows and self._is_head(rows[0], rows[1:_SAMPLE]):
+                yield from self.unused_head()
+                depth = _depth(rows)
+                self._names, self._figures = _names(rows[:depth]), set()
+                self._after_title = False
+                self._head, rows = rows[:depth], rows[depth:]
+        if rows:
+            self._figures |= _figure_columns(rows[:_SAMPLE])
+            self._head, self._after_title = [], False
+        yield from map(self._found, rows)
+
+    def unused_head(self) -> list[Found]:
+        """A header with nothing under it, whose words would otherwise be lost."""
+        return [("row", row_text([], list(_own(row).values()))) for row in self._head]
+
+    def _found(self, row: Row) -> Found:
+        cells = _own(row)
+        names = self._names
+        if len(cells) == 1 and len(names) > 1 and len(row.cells) > 1:
+            return "paragraph", next(iter(cells.values()))
+        if _is_field(row):
+            name, value = row.cells.values()
+            return "row", row_text([name], [value])
+        return "row", row_text([names.get(column, "") for column in cells], list(cells.values()))
+
+    def _is_note(self, row: Row, left: int, width: int) -> bool:
+        """True of a title or remark above a table, but not of a label over some columns."""
+        own = _own(row)
+        if len(own) == 1:
+            column, text = next(iter(own.items()))
+            is_value = column in self._names and _is_figure(text)
+            return not is_value and (column == left or len(row.cells) == 1)
+        is_pair = list(row.cells) == [left, left + 1]
+        return is_pair and not self._names and (width > 3 or (width > 2 and _is_field(row)))
+
+    def _is_head(self, row: Row, below: list[Row]) -> bool:
+        if _is_field(row) or not _is_labels(row, below):
+            return False
+        if not self._names:
+            return True
+        labels = {column for column, text in row.cells.items() if not _is_figure(text)}
+        if self._head or not below:
+            return False
+        figures = (self._figures | _figure_columns(below)) & row.cells.keys()
+        return (
+            row.is_marked
+            or (bool(figures) and figures <= labels)
+            or (
+                len(row.cells) > 1 and _are_periods(row, below) and len(row.cells) - len(labels) > 1
+            )
+            or not row.cells.keys() <= self._names.keys()
+            or (self._after_title and not figures and row.cells.keys() != self._names.keys())
+        )
+
+
+def _own(row: Row) -> dict[int, str]:
+    return {column: text for column, text in row.cells.items() if type(text) is not Across}
+
+
+def _is_figure(text: str) -> bool:
+    return len(text) < 40 and bool(_FIGURE.fullmatch(text) or _DATE.fullmatch(text))
+
+
+def _is_period(text: str) -> bool:
+    return bool(_YEAR.fullmatch(text) or (_DATE.fullmatch(text) and not _FIGURE.fullmatch(text)))
+
+
+def _is_field(row: Row) -> bool:
+    """True of a line of a form, such as "Owner:" and a name."""
+    if len(row.cells) != 2:
+        return False
+    name, value = row.cells.values()
+    return name.endswith((":", "：")) and not value.endswith((":", "："))
+
+
+def _is_list(rows: list[Row]) -> bool:
+    """True of one column under a short name, rather than of lines of notes."""
+    name, *values = (text for row in rows[:_SAMPLE] for text in row.cells.values())
+    is_name = len(name.split()) <= 4 and not _is_figure(name)
+    return is_name and (len(rows) > 5 or all(map(_is_figure, values)))
+
+
+def _figure_columns(rows: list[Row]) -> set[int]:
+    votes: dict[int, int] = {}
+    for row in rows:
+        for column, text in row.cells.items():
+            votes[column] = votes.get(column, 0) + (1 if _is_figure(text) else -1)
+    return {column for column, vote in votes.items() if vote > 0}
+
+
+def _is_labels(row: Row, below: list[Row]) -> bool:
+    if row.is_marked and not all(other.is_marked for other in below):
+        return not any(map(_is_figure, row.cells.values())) or len(below) > 0
+    return _are_periods(row, below) and any(len(t) <= MAX_COLUMN_NAME for t in row.cells.values())
+
+
+def _are_periods(row: Row, below: list[Row]) -> bool:
+    """True if each figure in the row is a year or date over a column of something else."""
+    for column, text in row.cells.items():
+        if _is_figure(text):
+            under = [other.cells[column] for other in below if column in other.cells]
+            if not _is_period(text) or not under or all(map(_is_period, under)):
+                return False
+    return True
+
+
+def _depth(rows: list[Row]) -> int:
+    """How many rows the header has."""
+    depth = 1
+    while depth < min(_MAX_HEAD, len(rows) - 1):
+        above, row, below = rows[depth - 1], rows[depth], rows[depth + 1 : _SAMPLE]
+        if len(_own(row)) < len(row.cells) and len(_own(row)) == 1:
+            break
+        own = {column for column, text in row.cells.items() if type(text) is not Down}
+        figures = _figure_columns(below)
+        left = min(below[0].cells)
+        # Cells under a merged label tell its columns apart, unless their row has its own label.
+        is_grouped = any(type(above.cells.get(column)) is Across for column in _own(row)) and (
+            left not in own or bool(own & figures) or (depth == 1 and left not in above.cells)
+        )
+        has_gaps = any(column not in above.cells and column in figures for column in own)
+        are_units = left not in own and own <= figures
+        both_marked = above.is_marked and row.is_marked and not below[0].is_marked
+        if not (is_grouped or has_gaps or are_units or both_marked) or not _are_periods(row, below):
+            break
+        depth += 1
+    return depth
+
+
+def _names(head: list[Row]) -> dict[int, str]:
+    columns = sorted({column for row in head for column in row.cells})
+    parts: dict[int, list[str]] = {column: [] for column in columns}
+    for row, under in zip(head, [*head[1:], None], strict=True):
+        label = ""
+        # Without merged cells, a label also stands for the unlabelled columns to its right.
+        spreads = under is not None and Across not in map(type, row.cells.values())
+        for column in columns:
+            carried = label if spreads and under and column in under.cells else ""
+            label = row.cells.get(column, carried)
+            if label and label not in parts[column]:
+                parts[column].append(label)
+            if under is None or column not in under.cells or type(under.cells[column]) is Down:
+                label = ""
+    return {column: " ".join(words)[:MAX_COLUMN_NAME] for column, words in parts.items()}
+
+
+def _side_by_side(rows: list[Row]) -> list[list[Row]]:
+    """Part tables that an empty column separates. Within one table, such a column is a spacer."""
+    columns = sorted(set(chain.from_iterable(row.cells for row in rows)))
+    starts = [b for a, b in pairwise(columns) if b > a + 1]
+    if not starts or len(rows) < 2:
+        return [rows]
+    first: dict[int, int] = {}
+    last: dict[int, int] = {}
+    for number, row in enumerate(rows):
+        for column in row.cells:
+            first.setdefault(column, number)
+            last[column] = number
+    figures = _figure_columns(rows[1:_SAMPLE])
+    left = columns[0]
+
+    def stands_alone(start: int) -> bool:
+        same_name = rows[first[start]].cells[start] == rows[first[left]].cells[left]
+        other_length = last[start] != last[left] and first[start] == first.get(start + 1)
+        is_apart = start not in figures or first[start] != first[left]
+        is_wide = start + 1 in first and left + 1 in first
+        return is_wide and (same_name or (other_length and is_apart))
+
+    cuts = set(filter(stands_alone, starts))
+    if not cuts:
+        return [rows]
+    table_of, count = {}, 0
+    for column in columns:
+        count += column in cuts
+        table_of[column] = count
+    tables: list[list[Row]] = [[] for _ in range(count + 1)]
+    for row in rows:
+        for at, cells in groupby(row.cells.items(), lambda cell: table_of[cell[0]]):
+            tables[at].append(Row(dict(cells), row.is_marked))
+    return tables
