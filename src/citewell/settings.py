@@ -29,6 +29,7 @@ class Settings(BaseModel):
 
     research_model: str | None = Field(None, alias="RESEARCH_MODEL")
     writer_model: str | None = Field(None, alias="WRITER_MODEL")
+    judge_model: str | None = Field(None, alias="JUDGE_MODEL")
     context_tokens: int | None = Field(None, alias="CITEWELL_CONTEXT_TOKENS", ge=2000)
     results_per_query: int = Field(5, alias="MAX_SEARCH_RESULTS_PER_QUERY", ge=1, le=100)
     search_timeout: float = Field(30, alias="SEARCH_TIMEOUT_SECONDS", gt=0, le=3600)
@@ -38,6 +39,9 @@ class Settings(BaseModel):
     contact: str | None = Field(None, alias="CITEWELL_CONTACT", pattern=r"^[ -~]{3,200}$")
     embedder: str | None = Field(None, alias="CITEWELL_EMBEDDER")
     reranker: str | None = Field(None, alias="CITEWELL_RERANKER")
+    checker: str | None = Field(None, alias="CITEWELL_CHECKER")
+    multilingual_embedder: str | None = Field(None, alias="CITEWELL_MULTILINGUAL_EMBEDDER")
+    multilingual_reranker: str | None = Field(None, alias="CITEWELL_MULTILINGUAL_RERANKER")
     home: Path = Field(
         default_factory=lambda: platformdirs.user_data_path("citewell"), alias="CITEWELL_HOME"
     )

@@ -10,6 +10,7 @@ class HubModel(NamedTuple):
     revision: str | None = None
     graph: str | None = None  # the repository's ONNX file; when None, the usual places are tried
     skeleton: str | None = None  # a file in skeletons/, filled from the repository's safetensors
+    labelled: bool = False  # its config.json says what its outputs mean
 
 
 EMBEDDER = HubModel(
@@ -21,6 +22,22 @@ RERANKER = HubModel(
     "cross-encoder/ms-marco-MiniLM-L6-v2",
     "233902d25c440f23af6f7d6e94d2946bac0bee0a",
     skeleton="ms-marco-MiniLM-L6-v2.onnx.gz",
+)
+MULTILINGUAL_EMBEDDER = HubModel(
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    skeleton="paraphrase-multilingual-MiniLM-L12-v2.onnx.gz",
+)
+MULTILINGUAL_RERANKER = HubModel(
+    "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1",
+    "1427fd652930e4ba29e8149678df786c240d8825",
+    skeleton="mmarco-mMiniLMv2-L12-H384-v1.onnx.gz",
+)
+CHECKER = HubModel(
+    "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
+    "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
+    skeleton="DeBERTa-v3-base-mnli-fever-anli.onnx.gz",
+    labelled=True,
 )
 
 

@@ -1,16 +1,24 @@
 """Several indexes seen as one, for the length of one search."""
 
 import math
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
 
 import numpy as np
+from numpy.typing import NDArray
 
 from citewell.domain.documents import Passage
-from citewell.evidence.index import Entry, PassageIndex
-from citewell.evidence.runtime import Embedder, Floats
+from citewell.domain.events import OnProgress
+from citewell.evidence.index import Entry, PassageIndex, Section
+from citewell.evidence.runtime import Embedder
+from citewell.evidence.vectors import Ids
 
 Key = int  # a passage's id and the position of its index, in one number
+
+EMBED_BATCH = 32
+HURRIED_BATCH = 8  # a deadline is only looked at between batches
 
 
 def in_context(passage: Passage) -> str:
@@ -20,20 +28,36 @@ def in_context(passage: Passage) -> str:
 
 
 class Corpus:
-    def __init__(self, indexes: Sequence[PassageIndex]) -> None:
-        self._indexes = indexes
+    """With `english` set, only the documents that are in English, or only those that are not."""
+
+    def __init__(self, indexes: Sequence[PassageIndex], english: bool | None = None) -> None:
+        self.indexes, self._english = indexes, english
+        self._foreign = [] if english is None else [index.not_english() for index in indexes]
         self._matches: dict[tuple[str, int | None], dict[Key, float]] = {}
         self._entries: dict[Key, Entry] = {}
-        self.size = sum(map(len, indexes))
+        self.sizes = [len(index) for index in indexes]
+        for place, foreign in enumerate(self._foreign):
+            self.sizes[place] = self.sizes[place] - len(foreign) if english else len(foreign)
+        self.size = sum(self.sizes)
         self.best_polish = max((index.best_polish() for index in indexes), default=0.0)
+
+    def in_scope(self, place: int, ids: Ids) -> NDArray[np.bool_]:
+        if self._english is None:
+            return np.ones(len(ids), np.bool_)
+        return np.isin(ids, self._foreign[place], invert=self._english)
+
+    def keys(self, place: int, ids: Ids) -> Ids:
+        return ids * len(self.indexes) + place
 
     def matches(self, phrase: str, at_most: int | None = None) -> dict[Key, float]:
         if (phrase, at_most) not in self._matches:
-            self._matches[phrase, at_most] = {
-                self._key(place, number): weight
-                for place, index in enumerate(self._indexes)
-                for number, weight in index.matches(phrase, at_most).items()
-            }
+            found: dict[Key, float] = {}
+            for place, index in enumerate(self.indexes):
+                weights = index.matches(phrase, at_most)
+                ids = np.fromiter(weights, np.int64, len(weights))
+                pairs = zip(self.keys(place, ids).tolist(), weights.values(), strict=True)
+                found.update(compress(pairs, self.in_scope(place, ids).tolist()))
+            self._matches[phrase, at_most] = found
         return self._matches[phrase, at_most]
 
     def rarity(self, count: int) -> float:
@@ -60,22 +84,22 @@ class Corpus:
     def having_all(self, terms: Sequence[str], limit: int) -> list[Key]:
         return [
             self._key(place, number)
-            for place, index in enumerate(self._indexes)
-            for number in index.having_all(terms, limit)
+            for place, index in enumerate(self.indexes)
+            for number in self._inside(place, index.having_all(terms, limit))
         ]
 
     def openings(self, limit: int) -> list[Key]:
         return [
             self._key(place, number)
-            for place, index in enumerate(self._indexes)
-            for number in index.openings(limit)
+            for place, index in enumerate(self.indexes)
+            for number in self._inside(place, index.openings(limit))
         ]
 
     def load(self, keys: Iterable[Key]) -> list[Key]:
         """Those of `keys` that still exist. `entry` and `passage` know them from then on."""
         keys = list(keys)
         for place, ids in self._by_index(key for key in keys if key not in self._entries).items():
-            for number, entry in self._indexes[place].entries(ids).items():
+            for number, entry in self.indexes[place].entries(ids).items():
                 self._entries[self._key(place, number)] = entry
         return [key for key in keys if key in self._entries]
 
@@ -88,36 +112,52 @@ class Corpus:
     def embed(self, embedder: Embedder, keys: Iterable[Key]) -> None:
         """Store a vector for each of `keys` that has none."""
         for place, ids in self._by_index(keys).items():
-            index = self._indexes[place]
+            index = self.indexes[place]
             embed_passages(embedder, index, index.without_vector(embedder.key, among=ids))
 
     def embed_all_if_few(self, embedder: Embedder, at_most: int) -> None:
         """In a small index, a passage can be found by meaning that shares no word with a query."""
-        for index in self._indexes:
-            if len(index) <= at_most:
-                embed_passages(embedder, index, index.without_vector(embedder.key))
+        for place, index in enumerate(self.indexes):
+            if 0 < self.sizes[place] <= at_most:
+                embed_passages(embedder, index, self.without_vector(place, embedder))
 
-    def cosines(self, embedder: Embedder, vector: Floats) -> dict[Key, float]:
-        """How near to `vector` each passage is that has one of its own."""
-        found: dict[Key, float] = {}
-        for place, index in enumerate(self._indexes):
-            stored = index.vectors(embedder.key)
-            if len(stored.ids):
-                keys = stored.ids * len(self._indexes) + place
-                # Not `@`: BLAS would leave its threads spinning on the cores that the models need.
-                cosines = np.einsum("ij,j->i", stored.matrix, vector)
-                found.update(zip(keys.tolist(), cosines.tolist(), strict=True))
-        return found
+    def without_vector(self, place: int, embedder: Embedder) -> list[int]:
+        among = self._foreign[place].tolist() if self._english is False else None
+        return self._inside(place, self.indexes[place].without_vector(embedder.key, among))
+
+    def sections(self, place: int) -> list[Section]:
+        sections = self.indexes[place].sections()
+        firsts = np.array([section.ids[0] for section in sections], np.int64)
+        return list(compress(sections, self.in_scope(place, firsts)))
+
+    def _inside(self, place: int, ids: list[int]) -> list[int]:
+        return list(compress(ids, self.in_scope(place, np.array(ids, np.int64)).tolist()))
 
     def _key(self, place: int, number: int) -> Key:
-        return number * len(self._indexes) + place
+        return number * len(self.indexes) + place
 
     def _by_index(self, keys: Iterable[Key]) -> dict[int, list[int]]:
         grouped = defaultdict(list)
         for key in keys:
-            number, place = divmod(key, len(self._indexes))
+            number, place = divmod(key, len(self.indexes))
             grouped[place].append(number)
         return grouped
+
+
+def embed_in_batches(
+    embedder: Embedder,
+    index: PassageIndex,
+    ids: Sequence[int],
+    on_progress: OnProgress,
+    deadline: float = math.inf,
+) -> None:
+    step = EMBED_BATCH if deadline == math.inf else HURRIED_BATCH
+    for start in range(0, len(ids), step):
+        if time.monotonic() >= deadline:
+            break
+        batch = ids[start : start + step]
+        embed_passages(embedder, index, index.without_vector(embedder.key, among=batch))
+        on_progress("Embedding passages", start + len(batch), len(ids))
 
 
 def embed_passages(embedder: Embedder, index: PassageIndex, ids: Sequence[int]) -> None:

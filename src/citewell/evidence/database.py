@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,17 +20,18 @@ class CacheDatabase:
     """`discarded` says why an existing file was replaced by an empty one, if it was.
 
     A full check takes time in proportion to the file, so a seal beside it records the file's
-    size and time at a clean close, and the check runs only when those no longer match.
+    size and time after each write, and the check runs only when something else has changed them.
     """
 
     def __init__(self, path: Path | None, schema: str, version: int) -> None:
         self.discarded: str | None = None
         self._path, self._schema, self._version = path, schema, version
         self._lock = threading.RLock()
-        self._closed = self._damaged = False
+        self._sealed: str | None = None
         if path is None:
             self._connection = self._connect(":memory:")
             self._create()
+            self._close = weakref.finalize(self, _close, self._connection, self._lock, None)
             return
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -39,6 +41,8 @@ class CacheDatabase:
             raise CitewellError(
                 f"Cannot open the index {path} ({error}). Point CITEWELL_HOME at a writable folder."
             ) from None
+        # Closing moves the log into the file, so it must be sealed even if nobody calls `close`.
+        self._close = weakref.finalize(self, _close, self._connection, self._lock, path)
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
@@ -47,7 +51,6 @@ class CacheDatabase:
                 yield self._connection
             except sqlite3.DatabaseError as error:
                 if self._path and _is_damage(error):
-                    self._damaged = True
                     _seal_of(self._path).write_text(_CONDEMNED)
                     raise CitewellError(
                         f"The index {self._path} is damaged. Run the command again to rebuild it."
@@ -56,21 +59,16 @@ class CacheDatabase:
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
-        with self.reading() as connection, connection:
-            # A transaction that began as a reader could not wait for another process's write.
-            connection.execute("BEGIN IMMEDIATE")
-            yield connection
+        with self.reading() as connection:
+            with connection:
+                # A transaction that began as a reader could not wait for another process's write.
+                connection.execute("BEGIN IMMEDIATE")
+                yield connection
+            if self._path:
+                self._sealed = _seal(self._path, unless=self._sealed)
 
     def close(self) -> None:
-        with self._lock:
-            if self._closed:
-                return
-            self._closed = True
-            self._connection.close()
-            if self._path and self._path.exists() and not self._damaged:
-                seal = _seal_of(self._path)
-                if not seal.exists() or seal.read_text(errors="replace") != _CONDEMNED:
-                    seal.write_text(_signature(self._path))
+        self._close()
 
     def _open(self, path: Path) -> None:
         if path.exists():
@@ -115,6 +113,23 @@ class CacheDatabase:
         return sqlite3.connect(
             path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
+
+
+def _close(connection: sqlite3.Connection, lock: "threading.RLock", path: Path | None) -> None:
+    with lock:
+        connection.close()
+        if path:
+            _seal(path)
+
+
+def _seal(path: Path, unless: str | None = None) -> str | None:
+    """Record the file's signature and return it. A deleted or condemned file gets no seal."""
+    if not path.exists():
+        return None
+    seal, signature = _seal_of(path), _signature(path)
+    if signature != unless and not (seal.exists() and seal.read_bytes() == _CONDEMNED.encode()):
+        seal.write_text(signature)
+    return signature
 
 
 def _is_damage(error: sqlite3.Error) -> bool:

@@ -10,22 +10,24 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from citewell.domain.documents import Document, Passage
 from citewell.domain.report import Problem
-from citewell.evidence import words
+from citewell.evidence import language, words
 from citewell.evidence.database import CacheDatabase
 from citewell.evidence.runtime import Floats
+from citewell.evidence.vectors import Ids, VectorCache, Vectors
 from citewell.reading import passages as cutting
 
-VERSION = 2  # raise it when the schema, `words.searchable` or `corpus.in_context` changes
+VERSION = 3  # raise it when the schema, `words.searchable` or `corpus.in_context` changes
 
 # Passage ids are never used again, so one that a process holds cannot come to mean another text.
 SCHEMA = """
 CREATE TABLE documents (
-    id INTEGER PRIMARY KEY, url TEXT UNIQUE, title TEXT, polish REAL, body BLOB
+    id INTEGER PRIMARY KEY, url TEXT UNIQUE, title TEXT, polish REAL, english INTEGER, body BLOB
 );
+CREATE INDEX documents_by_language ON documents (english);
+CREATE INDEX documents_by_polish ON documents (polish);
 CREATE TABLE passages (
     id INTEGER PRIMARY KEY AUTOINCREMENT, document INTEGER REFERENCES documents,
     start INTEGER, stop INTEGER, page INTEGER, headings TEXT, text TEXT
@@ -38,11 +40,15 @@ CREATE TABLE vectors (
     id INTEGER PRIMARY KEY AUTOINCREMENT, passage INTEGER, model TEXT, vector BLOB,
     UNIQUE (passage, model)
 );
+CREATE TABLE labels (model TEXT, label TEXT, vector BLOB, UNIQUE (model, label));
 CREATE TABLE receipts (url TEXT PRIMARY KEY, stamp TEXT, kind TEXT, cause TEXT);
 CREATE TABLE totals (passages INTEGER, removals INTEGER);
 INSERT INTO totals VALUES (0, 0)
 """
 _BM25 = "bm25(words, 2.0, 1.0, 1.0)"  # the weights of title, headings and text
+# A word in more passages than this says little, and to weigh each use of it would be slow.
+COMMON_WORD = 10_000
+LANGUAGE_SAMPLES = 9
 _SOURCE_SUFFIXES = (".txt", ".rst", ".md", ".markdown")
 _MARKUP = re.compile(r"`|\*\*|::|\]\(|^\.\. |</\w+>|\\[a-z]+\{|&\w+;|\ufffd", re.MULTILINE)
 
@@ -60,14 +66,10 @@ class Entry(NamedTuple):
     polish: float  # of its document: among copies of one text, the cleanest has the most
 
 
-class Vectors(NamedTuple):
-    ids: NDArray[np.int64]
-    matrix: Floats
-    last_row: int = 0
-    removals: int = 0
-
-
-_NO_VECTORS = Vectors(np.zeros(0, np.int64), np.zeros((0, 0), np.float32))
+class Section(NamedTuple):
+    title: str
+    headings: tuple[str, ...]
+    ids: list[int]
 
 
 class PassageIndex:
@@ -75,7 +77,7 @@ class PassageIndex:
 
     def __init__(self, path: Path | None) -> None:
         self._database = CacheDatabase(path, SCHEMA, VERSION)
-        self._vectors: dict[str, Vectors] = {}
+        self._vectors: dict[str, VectorCache] = {}
         self.problems: list[Problem] = []
         if reason := self._database.discarded:
             message = f"The index {path} {reason}, so it was rebuilt."
@@ -96,12 +98,12 @@ class PassageIndex:
         """Cut `document` into passages, in place of any earlier one with its URL."""
         passages = cutting.cut(document)
         body = zlib.compress(document.model_dump_json().encode(), 1)
-        row = (document.url, document.title, _polish(document), body)
+        row = (document.url, document.title, _polish(document), _is_english(passages), body)
         with self._database.writing() as db:
             if receipt and self.receipt(document.url) == receipt:
                 return  # another process was quicker, and may be searching what it stored
             _replace(db, document.url, receipt)
-            owner = db.execute("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
+            owner = db.execute("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid
             for passage in passages:
                 headings = json.dumps(passage.headings)
                 number = db.execute(
@@ -160,14 +162,22 @@ class PassageIndex:
         The rarity part is divided out, because it has to be reckoned over all the indexes that
         are searched together, and because FTS5 makes it nil in a small one.
         """
+        quoted = _quoted(phrase)
         with self._database.reading() as db:
+            (listed,) = db.execute(
+                "SELECT json_group_array(rowid)"
+                " FROM (SELECT rowid FROM words WHERE words MATCH ? LIMIT ?)",
+                (quoted, -1 if at_most is None else at_most + 1),
+            ).fetchone()
+            ids = json.loads(listed)
+            if not ids or (at_most is not None and len(ids) > at_most):
+                return {}
+            if len(ids) > COMMON_WORD:
+                return dict.fromkeys(ids, 1.0)
             rows = db.execute(
-                f"SELECT rowid, -{_BM25} FROM words WHERE words MATCH ? LIMIT ?",
-                (_quoted(phrase), -1 if at_most is None else at_most + 1),
+                f"SELECT rowid, -{_BM25} FROM words WHERE words MATCH ?", (quoted,)
             ).fetchall()
             size = max(len(self), len(rows))
-        if at_most is not None and len(rows) > at_most:
-            return {}
         rarity = max(math.log((size - len(rows) + 0.5) / (len(rows) + 0.5)), 1e-6)
         return {number: score / rarity for number, score in rows}
 
@@ -194,34 +204,62 @@ class PassageIndex:
             )
             return [number for (number,) in rows]
 
+    def not_english(self) -> Ids:
+        """The passages of documents in other languages."""
+        with self._database.reading() as db:
+            (listed,) = db.execute(
+                "SELECT json_group_array(id) FROM passages"
+                " WHERE document IN (SELECT id FROM documents WHERE english = 0)"
+            ).fetchone()
+        return np.array(json.loads(listed), np.int64)
+
+    def sections(self) -> list[Section]:
+        """The passages under each path of headings, those of the cleanest documents first."""
+        with self._database.reading() as db:
+            rows = db.execute(
+                "SELECT title, headings, json_group_array(p.id)"
+                " FROM passages p JOIN documents d ON d.id = p.document"
+                " GROUP BY document, headings ORDER BY polish DESC, url, min(p.id)"
+            ).fetchall()
+        return [
+            Section(title, tuple(json.loads(path)), json.loads(ids)) for title, path, ids in rows
+        ]
+
+    def label_vectors(self, model: str, labels: Sequence[str]) -> dict[str, Floats]:
+        """The stored vectors of titles and headings."""
+        with self._database.reading() as db:
+            rows = db.execute(
+                "SELECT label, vector FROM labels"
+                " WHERE model = ? AND label IN (SELECT value FROM json_each(?))",
+                (model, json.dumps(labels)),
+            ).fetchall()
+        return {label: np.frombuffer(blob, np.float16).astype(np.float32) for label, blob in rows}
+
+    def add_label_vectors(self, model: str, labels: Sequence[str], matrix: Floats) -> None:
+        rows = zip(labels, matrix.astype(np.float16), strict=True)
+        with self._database.writing() as db:
+            db.executemany(
+                "INSERT OR IGNORE INTO labels VALUES (?, ?, ?)",
+                [(model, label, row.tobytes()) for label, row in rows],
+            )
+
     def vectors(self, model: str) -> Vectors:
         """Every stored vector of `model`. Only those added since the last call are read."""
         with self._database.reading() as db:
-            (removals,) = db.execute("SELECT removals FROM totals").fetchone()
-            known = self._vectors.get(model, _NO_VECTORS)
-            if known.removals != removals:
-                known = _NO_VECTORS
-            rows = db.execute(
-                "SELECT id, passage, vector FROM vectors WHERE id > ? AND model = ? ORDER BY id",
-                (known.last_row, model),
-            ).fetchall()
-            if rows:
-                ids = np.concatenate([known.ids, [row[1] for row in rows]])
-                added = np.frombuffer(b"".join(row[2] for row in rows), np.float16)
-                matrix = np.concatenate([known.matrix.ravel(), added], dtype=np.float32)
-                known = Vectors(ids, matrix.reshape(len(ids), -1), rows[-1][0], removals)
-            self._vectors[model] = known
-            return known
+            passages, removals = db.execute("SELECT passages, removals FROM totals").fetchone()
+            if model not in self._vectors or self._vectors[model].removals != removals:
+                self._vectors[model] = VectorCache(model, removals)
+            return self._vectors[model].read(db, passages)
 
     def without_vector(self, model: str, among: Sequence[int] | None = None) -> list[int]:
         source = "passages" if among is None else "(SELECT value AS id FROM json_each(:among))"
         with self._database.reading() as db:
-            rows = db.execute(
-                f"SELECT id FROM {source} p WHERE NOT EXISTS"
+            (listed,) = db.execute(
+                f"SELECT json_group_array(id) FROM {source} p WHERE NOT EXISTS"
                 " (SELECT 1 FROM vectors WHERE passage = p.id AND model = :model)",
                 {"model": model, "among": json.dumps(among)},
-            )
-            return sorted(number for (number,) in rows)
+            ).fetchone()
+        return sorted(json.loads(listed))
 
     def add_vectors(self, model: str, ids: Sequence[int], matrix: Floats) -> None:
         halves = matrix.astype(np.float16)
@@ -265,6 +303,13 @@ def _quoted(phrase: str) -> str:
     # In the index, a last ideograph may be the first half of a pair.
     prefix = "*" if tokens and words.is_one_ideograph(tokens[-1]) else ""
     return f'"{" ".join(tokens)}"{prefix}'
+
+
+def _is_english(passages: Sequence[Passage]) -> bool:
+    """Judged on passages from all through it, so that a foreign quotation does not decide."""
+    sample = passages[:: math.ceil(len(passages) / LANGUAGE_SAMPLES) or 1]
+    foreign = sum(len(each.text) for each in sample if not language.is_english(each.text))
+    return 3 * foreign <= sum(len(each.text) for each in sample)
 
 
 def _polish(document: Document) -> float:

@@ -2,6 +2,7 @@
 
 import shutil
 import threading
+from collections import defaultdict
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
@@ -11,7 +12,7 @@ from citewell.domain.events import OnProgress
 from citewell.domain.report import Problem
 from citewell.evidence import catalogue, preparation
 from citewell.evidence.catalogue import HubModel, HubUnreachableError, ModelError
-from citewell.evidence.runtime import Embedder, Reranker
+from citewell.evidence.runtime import Embedder, Entailment, MultilingualEmbedder, Reranker
 from citewell.settings import PREFIX, Settings
 
 Loader = Callable[[str, Path, Path], Any]
@@ -22,12 +23,31 @@ class _Role(NamedTuple):
     default: HubModel
     loader: Loader
     without: str
+    follows: str | None = None  # unless it is named, it is off when this setting is "none"
 
 
 _EMBEDDER = _Role(
     "embedder", catalogue.EMBEDDER, Embedder, "passages were found by their words alone (BM25)"
 )
 _RERANKER = _Role("reranker", catalogue.RERANKER, Reranker, "BM25's matches were not reranked")
+_MULTILINGUAL_EMBEDDER = _Role(
+    "multilingual_embedder",
+    catalogue.MULTILINGUAL_EMBEDDER,
+    MultilingualEmbedder,
+    "the language of the question or of the sources could not be ranked by meaning, and only"
+    " passages that share its words were found",
+    follows="embedder",
+)
+_MULTILINGUAL_RERANKER = _Role(
+    "multilingual_reranker",
+    catalogue.MULTILINGUAL_RERANKER,
+    Reranker,
+    "matches in a language other than English were not reranked",
+    follows="reranker",
+)
+_CHECKER = _Role(
+    "checker", catalogue.CHECKER, Entailment, "only figures and verbatim wording were checked"
+)
 
 
 class LocalModels:
@@ -36,28 +56,37 @@ class LocalModels:
     def __init__(self, settings: Settings, on_progress: OnProgress) -> None:
         self.problems: list[Problem] = []
         self._settings = settings
-        self._on_progress = on_progress
-        self._lock = threading.Lock()
+        self.on_progress = on_progress
+        self._locks: defaultdict[_Role, threading.Lock] = defaultdict(threading.Lock)
         self._loaded: dict[_Role, Any] = {}
         self._outage: HubUnreachableError | None = None
 
-    def embedder(self) -> Embedder | None:
-        embedder: Embedder | None = self._get(_EMBEDDER)
+    def embedder(self, multilingual: bool = False) -> Embedder | None:
+        embedder: Embedder | None = self._get(_MULTILINGUAL_EMBEDDER if multilingual else _EMBEDDER)
         return embedder
 
-    def reranker(self) -> Reranker | None:
-        reranker: Reranker | None = self._get(_RERANKER)
+    def reranker(self, multilingual: bool = False) -> Reranker | None:
+        reranker: Reranker | None = self._get(_MULTILINGUAL_RERANKER if multilingual else _RERANKER)
         return reranker
+
+    def checker(self) -> Entailment | None:
+        checker: Entailment | None = self._get(_CHECKER)
+        return checker
+
+    @property
+    def multilingual_in_use(self) -> bool:
+        return bool(self._loaded.get(_MULTILINGUAL_EMBEDDER))
 
     def _get(self, role: _Role) -> Any:
         if role not in self._loaded:
-            with self._lock:
+            with self._locks[role]:
                 if role not in self._loaded:
                     self._loaded[role] = self._load(role)
         return self._loaded[role]
 
     def _load(self, role: _Role) -> Any:
-        name = getattr(self._settings, role.name) or role.default.repo
+        off = role.follows and str(getattr(self._settings, role.follows) or "").lower() == "none"
+        name = getattr(self._settings, role.name) or ("none" if off else role.default.repo)
         if name.lower() == "none":
             return None
         folder = Path(name).expanduser()
@@ -66,14 +95,14 @@ class LocalModels:
                 return _open(role.loader, folder.resolve())
             if folder.is_absolute() or name.startswith("."):
                 raise ModelError("there is no such folder", "Check the path")
-            return self._from_hub(
-                role, role.default if name == role.default.repo else HubModel(name)
-            )
+            named = HubModel(name, labelled=role.default.labelled)
+            return self._from_hub(role, role.default if name == role.default.repo else named)
         except ModelError as error:
             advice = f"{error}, or set {PREFIX}{role.name.upper()} to a folder with an ONNX model"
         except Exception as error:  # noqa: BLE001 (these libraries raise bare Exception)
             advice = f"{_first_line(error)}. Try again"
-        message = f"The {role.name} {name} is not available, so {role.without}: {advice}."
+        what = role.name.replace("_", " ")
+        message = f"The {what} {name} is not available, so {role.without}: {advice}."
         self.problems.append(Problem(kind="model_unavailable", message=message))
         return None
 
@@ -91,7 +120,7 @@ class LocalModels:
         if self._outage:
             raise self._outage
         try:
-            preparation.prepare(model, self._settings.cache, self._on_progress)
+            preparation.prepare(model, self._settings.cache, self.on_progress)
         except HubUnreachableError as error:
             self._outage = error
             raise

@@ -12,6 +12,7 @@ FORMAT = 1  # raise it when a skeleton or the quantisation changes
 GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 TOKENIZER = "tokenizer.json"
 POOLING = "1_Pooling/config.json"
+CONFIG = "config.json"
 CHECKPOINT = "model.safetensors"
 LOCK_SECONDS = 900
 
@@ -60,7 +61,7 @@ def _build(model: HubModel, folder: Path, on_progress: OnProgress) -> None:
     from citewell.evidence import hub
 
     choices = [CHECKPOINT] if model.skeleton else [model.graph] if model.graph else list(GRAPHS)
-    optional = [] if model.revision else [POOLING]
+    optional = [CONFIG] if model.labelled else [] if model.revision else [POOLING]
     sizes = hub.sizes(model.repo, model.revision, [TOKENIZER, *choices, *optional])
     present = [name for name in choices if name in sizes]
     if not present or TOKENIZER not in sizes:

@@ -1,5 +1,6 @@
 """Finds the passages that answer a query."""
 
+import heapq
 import math
 import time
 from collections import Counter
@@ -10,14 +11,15 @@ from itertools import islice
 from citewell.domain.documents import Document, Passage
 from citewell.domain.events import OnProgress
 from citewell.domain.report import Problem
-from citewell.evidence import relevance, words
-from citewell.evidence.corpus import Corpus, embed_passages
+from citewell.evidence import language, relevance, words
+from citewell.evidence.corpus import Corpus, embed_in_batches
 from citewell.evidence.index import PassageIndex
 from citewell.evidence.models import LocalModels
+from citewell.evidence.multilingual import MultilingualSearch
 from citewell.evidence.runtime import Floats
 from citewell.evidence.search import Search, sigmoid
 
-EMBED_BATCH = 32
+FOREIGN_SHARE = 1 / 3  # of some texts; less may be a quotation, and is not worth a download
 
 
 class Ranker:
@@ -36,44 +38,70 @@ class Ranker:
 
     def search(self, query: str, indexes: Sequence[PassageIndex], limit: int) -> list[Passage]:
         """The `limit` best passages, best first, however poor they are."""
-        return [hit.passage for hit in islice(self._begin(query, indexes, limit).hits(), limit)]
+        searches = self._begin(query, indexes, limit)
+        return _merged([[h.passage for h in islice(s.hits(), limit)] for s in searches], limit)
 
     def evidence(self, query: str, indexes: Sequence[PassageIndex], limit: int) -> list[Passage]:
         """Like `search`, but only passages that bear on `query`, so possibly none."""
-        return relevance.evidence(self._begin(query, indexes, limit), limit)
+        searches = self._begin(query, indexes, limit)
+        return _merged([relevance.evidence(search, limit) for search in searches], limit)
 
     def score(self, query: str, texts: Sequence[str]) -> list[float]:
         """How well each text answers `query`, from 0 to 1."""
-        if reranker := self._models.reranker():
+        multilingual = not language.is_english(query) or self._are_foreign(texts)
+        if reranker := self._models.reranker(multilingual):
             logits = reranker.logits([(query, text) for text in texts])
             # The model is too sure of itself: undivided, most scores would be all but 0 or 1.
             return [sigmoid(logit / 3) for logit in logits]
         return _overlap(query, texts)
 
     def embed(self, texts: Sequence[str]) -> Floats | None:
-        """A unit vector for each text, or None when there is no embedder."""
-        embedder = self._models.embedder()
+        """A unit vector for each text, or None when there is no embedder.
+
+        The model depends on the texts' language, so only vectors of one call are comparable.
+        """
+        embedder = self._models.embedder(self._are_foreign(texts))
         return embedder.embed(texts) if embedder else None
 
     def embed_missing(
         self, index: PassageIndex, seconds: float | None, on_progress: OnProgress
     ) -> None:
         """Store vectors for the passages that have none: all, or as many as `seconds` allow."""
-        embedder = self._models.embedder()
-        if embedder is None:
-            return
-        deadline = time.monotonic() + (math.inf if seconds is None else seconds)
-        missing = index.without_vector(embedder.key)
-        for start in range(0, len(missing), EMBED_BATCH):
-            if time.monotonic() >= deadline:
-                break
-            batch = missing[start : start + EMBED_BATCH]
-            embed_passages(embedder, index, index.without_vector(embedder.key, among=batch))
-            on_progress("Embedding passages", start + len(batch), len(missing))
+        left = math.inf if seconds is None else seconds
+        for english in (True, False):
+            corpus = Corpus([index], english)
+            if corpus.size and left > 0 and (embedder := self._models.embedder(not english)):
+                deadline = time.monotonic() + left
+                missing = corpus.without_vector(0, embedder)
+                embed_in_batches(embedder, index, missing, on_progress, deadline)
+                left = deadline - time.monotonic()
 
-    def _begin(self, query: str, indexes: Sequence[PassageIndex], limit: int) -> Search:
+    def _are_foreign(self, texts: Sequence[str]) -> bool:
+        foreign = sum(len(text) for text in texts if not language.is_english(text))
+        share = 0 if self._models.multilingual_in_use else FOREIGN_SHARE
+        return foreign > share * sum(map(len, texts))
+
+    def _begin(self, query: str, indexes: Sequence[PassageIndex], limit: int) -> list[Search]:
+        """English documents keep the English models, which are better and quicker, if they can."""
         models = self._models
-        return Search(query, Corpus(indexes), models.embedder(), models.reranker(), limit)
+        searches = []
+        if language.is_english(query):
+            english, rest = Corpus(indexes, english=True), Corpus(indexes, english=False)
+            if english.size:
+                searches.append(Search(query, english, models.embedder(), models.reranker(), limit))
+        else:
+            rest = Corpus(indexes)
+        if rest.size:
+            embedder = models.embedder(multilingual=True)
+            reranker = models.reranker(multilingual=True)
+            searches.append(
+                MultilingualSearch(query, rest, embedder, reranker, limit, models.on_progress)
+            )
+        return searches
+
+
+def _merged(rankings: list[list[Passage]], limit: int) -> list[Passage]:
+    return list(islice(heapq.merge(*rankings, key=lambda passage: -passage.score), limit))
 
 
 def _overlap(query: str, texts: Sequence[str]) -> list[float]:

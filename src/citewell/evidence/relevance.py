@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from itertools import islice
 
 from citewell.domain.documents import Passage
-from citewell.evidence import words
+from citewell.evidence import language, words
 from citewell.evidence.corpus import Key
+from citewell.evidence.multilingual import MultilingualSearch
 from citewell.evidence.search import Hit, Search
 
 JUDGED = 5  # the verdict rests on this many passages, whatever the limit
@@ -25,13 +26,22 @@ recommendations report reports results review risks said say says show source so
 summarise summarize summary takeaways tell text texts theme themes topic topics write
 """
 REQUEST_WORDS = frozenset(_REQUEST_WORDS.split())
+# In other languages, such a request is known by its nearness to one of these.
+REQUESTS = (
+    "Summarise these documents.",
+    "Give me an overview of these files.",
+    "What are the main points of this report?",
+    "What are these documents about?",
+)
+SAME_REQUEST = 0.75
 
 
 def evidence(search: Search, limit: int) -> list[Passage]:
     hits = list(islice(search.hits(), max(limit, JUDGED)))
-    judge = _Judge(search)
+    multilingual = isinstance(search, MultilingualSearch) and search.cosines
+    judge = _MultilingualJudge(search) if multilingual else _Judge(search)
     # "How do I list the files in a folder?" has only such words too, but it has a clear answer.
-    if search.weights and not judge.subject and judge.overall(hits) < CLEAR:
+    if search.weights and not judge.has_subject() and judge.overall(hits) < CLEAR:
         return _survey(search, judge.bearing(hits), limit)
     return judge.bearing(hits)[:limit]
 
@@ -68,6 +78,9 @@ class _Judge:
         self._shares = {term: rarity / self._total for term, rarity in rarities.items()}
         self._absent = self._breadth * sum(self._shares[term] for term in absent)
 
+    def has_subject(self) -> bool:
+        return bool(self.subject)
+
     def bearing(self, hits: Sequence[Hit]) -> list[Passage]:
         if self.overall(hits) < 0:
             return []
@@ -95,7 +108,7 @@ class _Judge:
         share = max(corpus.coverage(key, self._shares) for key in keys)
         if self._keywords and math.isclose(share, 1):
             wording += CLEAR  # the models know nothing of a part number or a surname
-        meaning = max(search.cosines.get(key, 0.0) for key in keys) - 0.4 if search.cosines else 0
+        meaning = max(search.cosines.get(key) for key in keys) - 0.4 if search.cosines else 0
         if search.logits:
             unread = min(search.logits.values())
             logit = max(search.logits.get(key, unread) for key in keys)
@@ -106,3 +119,24 @@ class _Judge:
         surprise = share * self._total / corpus.rarity(1)
         strength = max(share, surprise / 2.5) - self._absent / 2
         return 30 * (strength - 0.25 - 0.21 * self._breadth)
+
+
+class _MultilingualJudge(_Judge):
+    """Across languages, shared words speak for a passage, but the lack of them says nothing."""
+
+    def has_subject(self) -> bool:
+        search = self._search
+        if search.embedder is None or language.is_english(search.query):
+            return super().has_subject()
+        return bool(max(search.embedder.embed(REQUESTS) @ search.cosines.vector) < SAME_REQUEST)
+
+    def margin(self, keys: Sequence[Key]) -> float:
+        search = self._search
+        share = max(search.corpus.coverage(key, self._shares) for key in keys)
+        wording = 5 * share + (CLEAR if self._keywords and math.isclose(share, 1) else 0)
+        meaning = max(search.cosines.get(key) for key in keys) - 0.4
+        if not search.logits:
+            return 30 * meaning + wording + 2 - 4 * self._breadth
+        unread = min(search.logits.values())
+        logit = max(search.logits.get(key, unread) for key in keys)
+        return logit + 15 * meaning + wording + 4 - 2.3 * self._breadth

@@ -73,9 +73,11 @@ class Network:
 class Embedder:
     """Maps texts to unit vectors. Vectors are comparable when their embedders' `key` is equal."""
 
+    max_tokens = 256
+
     def __init__(self, key: str, graph: Path, folder: Path) -> None:
         self.key = key
-        self._network = Network(graph, folder / "tokenizer.json", max_tokens=256)
+        self._network = Network(graph, folder / "tokenizer.json", self.max_tokens)
         pooling = folder / "1_Pooling" / "config.json"
         self._first_token = pooling.exists() and json.loads(pooling.read_bytes()).get(
             "pooling_mode_cls_token"
@@ -94,6 +96,10 @@ class Embedder:
         return vectors
 
 
+class MultilingualEmbedder(Embedder):
+    max_tokens = 128  # all that the default model was trained on
+
+
 class Reranker:
     """Reads a query and a text together, and gives the log-odds that the text answers it."""
 
@@ -107,3 +113,29 @@ class Reranker:
     def logits(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
         outputs = self._network.run(pairs)
         return [float(out[1] - out[0] if out.size == 2 else out.item()) for out in outputs]
+
+
+class Entailment:
+    """Reads a premise and a claim, and says how likely the one entails or contradicts the other."""
+
+    def __init__(self, key: str, graph: Path, folder: Path) -> None:
+        self.key = key
+        self._network = Network(graph, folder / "tokenizer.json", max_tokens=512)
+        labels = json.loads((folder / "config.json").read_bytes())["id2label"]
+        places = {name.lower()[:6]: int(number) for number, name in labels.items()}
+        # Checkers with two outputs seldom name them. By custom the second means support.
+        self._entails = places.get("entail", places.get("suppor", 1 if len(labels) == 2 else -1))
+        self._contradicts = places.get("contra", places.get("refute"))
+        (sample,) = self._network.run([("sample", "sample")])
+        if sample.shape != (len(labels),) or self._entails < 0:
+            raise ValueError("its config.json names no output as entailment")
+
+    def chances(self, pairs: Sequence[tuple[str, str]]) -> list[tuple[float, float]]:
+        """For each premise and claim: the probability of entailment, and of contradiction."""
+        found = []
+        for logits in self._network.run(pairs):
+            odds = np.exp(logits - logits.max())
+            odds /= odds.sum()
+            against = 0.0 if self._contradicts is None else float(odds[self._contradicts])
+            found.append((float(odds[self._entails]), against))
+        return found

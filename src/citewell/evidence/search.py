@@ -10,6 +10,7 @@ from citewell.domain.documents import Passage
 from citewell.evidence import words
 from citewell.evidence.copies import Copies
 from citewell.evidence.corpus import Corpus, Key, in_context
+from citewell.evidence.cosines import Cosines
 from citewell.evidence.runtime import Embedder, Reranker
 
 BY_WORDS = 40
@@ -49,6 +50,10 @@ class Hit(NamedTuple):
 class Search:
     """Making one builds and reranks the shortlist; `hits` follows names as far as it is read."""
 
+    by_meaning = BY_MEANING
+    reranked = RERANKED
+    reranker_weight = RERANKER
+
     def __init__(
         self,
         query: str,
@@ -58,11 +63,10 @@ class Search:
         limit: int,
     ) -> None:
         self.query, self.corpus = query, corpus
-        self.weights = corpus.weights(words.terms(query))
-        self.cosines: dict[Key, float] = {}
+        self.weights = corpus.weights(self._terms())
         self.logits: dict[Key, float] = {}
-        self._embedder = embedder if self.weights else None
-        self._vector = embedder.embed([query])[0] if embedder else None
+        self.embedder = embedder if self.weights else None
+        self.cosines = Cosines(corpus, self.embedder, query)
         self._words = set(words.split(query))
         self._bm25 = corpus.bm25(self.weights)
         self._best_bm25 = max(self._bm25.values(), default=1.0)
@@ -70,17 +74,19 @@ class Search:
         self.copies = Copies(corpus, self.weights)
         self._values: dict[Key, float] = {}  # of each candidate, taken alone
 
-        if self._embedder:
-            corpus.embed_all_if_few(self._embedder, at_most=EMBEDDED_WHOLE)
+        if self.embedder:
+            self._embed_first(self.embedder)
+            self.cosines.refresh()
         self._admit(_best(self._bm25, max(BY_WORDS, 2 * limit)))
-        self._admit(_best(self.cosines, max(BY_MEANING, limit)))
+        self._admit(self.cosines.nearest(max(self.by_meaning, limit)))
         if reranker:
-            keys = _best(self._values, max(RERANKED, min(limit, 100)))
+            keys = _best(self._values, max(self.reranked, min(limit, 100)))
             pairs = [(query, in_context(corpus.passage(key))) for key in keys]
             self.logits = dict(zip(keys, reranker.logits(pairs), strict=True))
             floor = min([*self.logits.values(), 0.0])
             for key, logit in self.logits.items():
-                self._values[key] += RERANKER * (logit - floor) + ANSWERS * max(logit, 0)
+                self._values[key] += self.reranker_weight * (logit - floor)
+                self._values[key] += ANSWERS * max(logit, 0)
         # A chain of facts starts from something that the query names.
         self._chain = (1 - self._answered()) * (1.0 if self._names else 0.4)
 
@@ -106,6 +112,12 @@ class Search:
             taken.add(key)
             missing = self._without_terms_of(key, missing)
 
+    def _terms(self) -> list[str]:
+        return words.terms(self.query)
+
+    def _embed_first(self, embedder: Embedder) -> None:
+        self.corpus.embed_all_if_few(embedder, at_most=EMBEDDED_WHOLE)
+
     def _answered(self) -> float:
         """How likely it is that one passage answers the whole query, so that no hop is needed."""
         chances = [
@@ -117,19 +129,13 @@ class Search:
 
     def _admit(self, keys: Iterable[Key]) -> None:
         new = [key for key in self.copies.fold(keys) if key not in self._values]
-        if self._embedder and self._vector is not None:
-            unknown = [key for key in new if key not in self.cosines]
-            if unknown or not self.cosines:
-                self.corpus.embed(self._embedder, unknown)
-                self.cosines = self.corpus.cosines(self._embedder, self._vector)
+        self.cosines.ensure(new)
         for key in new:
             self._values[key] = self._value(key)
 
     def _value(self, key: Key) -> float:
-        value = (
-            (WORDS if self._embedder else WORDS_ALONE) * self._bm25.get(key, 0) / self._best_bm25
-        )
-        value += MEANING * self.cosines.get(key, 0)
+        value = (WORDS if self.embedder else WORDS_ALONE) * self._bm25.get(key, 0) / self._best_bm25
+        value += MEANING * self.cosines.get(key)
         value += NAME_ASKED * sum(self._rarity(len(found)) for found in self._names if key in found)
         if (title := self._title(key)) <= self._words:
             value += TITLE_ASKED * sum(self.weights.get(term, 0) for term in sorted(title))
@@ -168,9 +174,7 @@ class Search:
 
         rest = self._without_terms_of(seed, self.weights)
         promise = {
-            key: LINK * strength
-            + self._news(key, rest, {seed})
-            + MEANING * self.cosines.get(key, 0)
+            key: LINK * strength + self._news(key, rest, {seed}) + MEANING * self.cosines.get(key)
             for key, strength in strengths.items()
         }
         self._admit(_best(promise, PER_SEED + 1))

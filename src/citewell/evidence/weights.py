@@ -11,6 +11,8 @@ from safetensors.numpy import load_file
 
 # Seven bits, because on x86 without VNNI the products of full bytes overflow.
 LARGEST_WEIGHT = 63
+# A multilingual vocabulary is most of its model. Smaller tables keep their full precision.
+LARGE_VOCABULARY = 200_000
 
 
 def fill(skeleton: bytes, checkpoint: Path) -> onnx.ModelProto:
@@ -50,7 +52,35 @@ def quantise(model: onnx.ModelProto) -> None:
         node.op_type, node.domain = "DynamicQuantizeMatMul", "com.microsoft"
         node.input[1:] = [part.name for part in parts]
     model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
+    _quantise_vocabulary(graph)
     _drop_unused(graph)
+
+
+def _quantise_vocabulary(graph: onnx.GraphProto) -> None:
+    """Store a large table of token vectors in int8, with a scale for each token."""
+    large = {t.name: t for t in graph.initializer if t.dims and t.dims[0] >= LARGE_VOCABULARY}
+    for position in reversed(range(len(graph.node))):
+        node = graph.node[position]
+        if node.op_type != "Gather" or node.input[0] not in large:
+            continue
+        table = numpy_helper.to_array(large[node.input[0]])
+        scale = np.maximum(np.abs(table).max(axis=1, keepdims=True), 1e-8) / 127
+        tokens, out = node.input[1], node.output[0]
+        graph.initializer.extend(
+            [
+                numpy_helper.from_array(np.round(table / scale).astype(np.int8), f"{out}.int8"),
+                numpy_helper.from_array(scale.astype(np.float32), f"{out}.scale"),
+            ]
+        )
+        steps = [
+            helper.make_node("Gather", [f"{out}.int8", tokens], [f"{out}.rows"]),
+            helper.make_node("Gather", [f"{out}.scale", tokens], [f"{out}.scales"]),
+            helper.make_node("Cast", [f"{out}.rows"], [f"{out}.floats"], to=onnx.TensorProto.FLOAT),
+            helper.make_node("Mul", [f"{out}.floats", f"{out}.scales"], [out]),
+        ]
+        del graph.node[position]
+        for step in reversed(steps):
+            graph.node.insert(position, step)
 
 
 def _inputs(node: onnx.NodeProto) -> Iterator[str]:

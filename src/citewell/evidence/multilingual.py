@@ -1,0 +1,51 @@
+"""A search in which the query and the passages need not share a language, or a single word."""
+
+from citewell.domain.events import OnProgress
+from citewell.evidence import language, outline, words
+from citewell.evidence.corpus import Corpus, embed_in_batches
+from citewell.evidence.runtime import Embedder, Reranker
+from citewell.evidence.search import Search, sigmoid
+
+EMBEDDED_WHOLE = 2500  # an index of up to this many passages, which takes about half a minute
+CHOSEN = 400  # passages of a larger one, for each query
+
+
+class MultilingualSearch(Search):
+    """Leans on the models, because the words that match may be few or none."""
+
+    by_meaning = 48
+    reranked = 32
+    reranker_weight = 0.6
+
+    def __init__(
+        self,
+        query: str,
+        corpus: Corpus,
+        embedder: Embedder | None,
+        reranker: Reranker | None,
+        limit: int,
+        on_progress: OnProgress,
+    ) -> None:
+        self._on_progress = on_progress
+        super().__init__(query, corpus, embedder, reranker, limit)
+
+    def _terms(self) -> list[str]:
+        terms = words.terms(self.query)
+        if language.is_english(self.query):
+            return terms
+        return [term for term in terms if not language.is_function_word(term)] or terms
+
+    def _embed_first(self, embedder: Embedder) -> None:
+        for place, index in enumerate(self.corpus.indexes):
+            missing = self.corpus.without_vector(place, embedder)
+            if missing and self.corpus.sizes[place] > EMBEDDED_WHOLE:
+                sections = self.corpus.sections(place)
+                query = self.cosines.vector
+                chosen = outline.promising(index, sections, embedder, query, self._on_progress)
+                missing = index.without_vector(embedder.key, among=chosen[:CHOSEN])
+            embed_in_batches(embedder, index, missing, self._on_progress)
+
+    def _answered(self) -> float:
+        if not self.logits:
+            return super()._answered()
+        return sigmoid(max(self.logits.values()) - 3)

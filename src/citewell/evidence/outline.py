@@ -1,0 +1,65 @@
+"""Chooses by titles and headings which passages of a large folder are worth embedding."""
+
+from collections import defaultdict
+from itertools import islice
+
+import numpy as np
+
+from citewell.domain.events import OnProgress
+from citewell.evidence.index import PassageIndex, Section
+from citewell.evidence.runtime import Embedder, Floats
+
+LABELS = 2500  # the outline goes as deep as this many allow, and always has the titles
+OPENED = 24  # how many of its best entries are looked into
+INNER_LABELS = 600
+PER_SECTION = 24
+DEEPEST = 6
+BATCH = 64
+
+
+def promising(
+    index: PassageIndex,
+    sections: list[Section],
+    embedder: Embedder,
+    query: Floats,
+    on_progress: OnProgress,
+) -> list[int]:
+    """The ids of passages, from the sections whose headings are nearest to `query` downwards."""
+
+    def nearest_first(groups: dict[str, list[Section]]) -> list[list[Section]]:
+        labels = list(groups)
+        cosines = np.einsum("ij,j->i", _vectors(index, embedder, labels, on_progress), query)
+        return [groups[labels[row]] for row in np.argsort(-cosines, kind="stable")]
+
+    outline = _grouped(sections, 0)
+    for depth in range(1, DEEPEST):
+        if len(deeper := _grouped(sections, depth)) > LABELS:
+            break
+        outline = deeper
+    ranked = nearest_first(outline)
+    inner = _grouped([section for group in ranked[:OPENED] for section in group], DEEPEST)
+    groups = [*nearest_first(dict(islice(inner.items(), INNER_LABELS))), *ranked]
+    chosen = ([number for section in group for number in section.ids] for group in groups)
+    return list(dict.fromkeys(number for ids in chosen for number in ids[:PER_SECTION]))
+
+
+def _grouped(sections: list[Section], depth: int) -> dict[str, list[Section]]:
+    groups = defaultdict(list)
+    for section in sections:
+        # A function's parameters are long, and say little about its purpose.
+        headings = [heading.partition("(")[0] for heading in section.headings[:depth][-1:]]
+        groups[" - ".join(dict.fromkeys([section.title, *headings]))].append(section)
+    return groups
+
+
+def _vectors(
+    index: PassageIndex, embedder: Embedder, labels: list[str], on_progress: OnProgress
+) -> Floats:
+    known = index.label_vectors(embedder.key, labels)
+    missing = [label for label in labels if label not in known]
+    for start in range(0, len(missing), BATCH):
+        batch = missing[start : start + BATCH]
+        index.add_label_vectors(embedder.key, batch, embedder.embed(batch))
+        on_progress("Embedding headings", start + len(batch), len(missing))
+    known |= index.label_vectors(embedder.key, missing)
+    return np.stack([known[label] for label in labels])
