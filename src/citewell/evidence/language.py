@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from typing import NamedTuple
 
 from citewell.evidence import words
 
@@ -47,10 +48,48 @@ _LATIN = re.compile("[a-zA-Z\u00c0-\u024f\u1e00-\u1eff]+")
 # Greek letters that stand alone are symbols, and phonetic ones spell out a name.
 _OTHER_SCRIPT = re.compile("(?:(?![\u0000-\u036f\u1d00-\u1eff\u2070-\u218f])[^\\W\\d_]){2,}")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u9fff]")
+_FOREIGN_ENDING = re.compile(
+    r"\w{4}(?:ung|ungen|heit|keit|schaft|lich|ische?|heid|lijk|zion[ei]|cion(?:es)?|idade?)\b"
+)
+
+
+class _Signs(NamedTuple):
+    """How many words speak for English and against it. Doubtful ones count only beside others."""
+
+    english: float
+    foreign: float
+    doubtful: float
+    words: int
 
 
 def is_english(text: str) -> bool:
     """False only on signs of another language, so names, keywords and code count as English."""
+    signs = _signs(text)
+    # In a long listing or table, a few such words are chance.
+    return signs.foreign < max(1, signs.words / 12) or signs.foreign <= 1.5 * signs.english
+
+
+def may_be_foreign(query: str) -> bool:
+    """True on a mere hint, for a few words are often too few for `is_english` to tell."""
+    query = query[:SAMPLE]
+    signs = _signs(query)
+    if signs.foreign >= 1 or _UNSPACED.search(query):
+        return True
+    return signs.english < 0.8 and bool(
+        signs.foreign
+        or signs.doubtful
+        or "?" in query  # an English question has an English word to ask with
+        or any(letter.isalpha() and not letter.isascii() for letter in query)
+        or _FOREIGN_ENDING.search(query)
+    )
+
+
+def is_function_word(word: str) -> bool:
+    """Whether `word` says nothing about the subject of a text that is not in English."""
+    return word in _FOREIGN or word in _DOUBTFUL
+
+
+def _signs(text: str) -> _Signs:
     text = unicodedata.normalize("NFC", text[:SAMPLE])
     unquoted = _CODE_OR_QUOTED.sub(" ", text)
     if len(unquoted) < len(text) and any(map(str.isalpha, unquoted)):
@@ -77,13 +116,7 @@ def is_english(text: str) -> bool:
         foreign += min(doubtful, 2 * foreign)
     if not text.isascii():
         foreign += _in_other_scripts(text, beside_english=english > 0)
-    # In a long listing or table, a few such words are chance.
-    return foreign < max(1, len(chunks) / 12) or foreign <= 1.5 * english
-
-
-def is_function_word(word: str) -> bool:
-    """Whether `word` says nothing about the subject of a text that is not in English."""
-    return word in _FOREIGN or word in _DOUBTFUL
+    return _Signs(english, foreign, doubtful, len(chunks))
 
 
 def _in_other_scripts(text: str, beside_english: bool) -> float:

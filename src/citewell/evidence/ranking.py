@@ -44,7 +44,13 @@ class Ranker:
     def evidence(self, query: str, indexes: Sequence[PassageIndex], limit: int) -> list[Passage]:
         """Like `search`, but only passages that bear on `query`, so possibly none."""
         searches = self._begin(query, indexes, limit)
-        return _merged([relevance.evidence(search, limit) for search in searches], limit)
+        found = _merged([relevance.evidence(search, limit) for search in searches], limit)
+        if not found and language.is_english(query) and language.may_be_foreign(query):
+            # To the English models, a short question in another language is off the topic.
+            english = Corpus(indexes, english=True)
+            if english.size and self._models.embedder(multilingual=True):
+                return relevance.evidence(self._across_languages(query, english, limit), limit)
+        return found
 
     def score(self, query: str, texts: Sequence[str]) -> list[float]:
         """How well each text answers `query`, from 0 to 1."""
@@ -92,12 +98,13 @@ class Ranker:
         else:
             rest = Corpus(indexes)
         if rest.size:
-            embedder = models.embedder(multilingual=True)
-            reranker = models.reranker(multilingual=True)
-            searches.append(
-                MultilingualSearch(query, rest, embedder, reranker, limit, models.on_progress)
-            )
+            searches.append(self._across_languages(query, rest, limit))
         return searches
+
+    def _across_languages(self, query: str, corpus: Corpus, limit: int) -> Search:
+        models = self._models
+        embedder, reranker = models.embedder(multilingual=True), models.reranker(multilingual=True)
+        return MultilingualSearch(query, corpus, embedder, reranker, limit, models.on_progress)
 
 
 def _merged(rankings: list[list[Passage]], limit: int) -> list[Passage]:

@@ -26,11 +26,21 @@ recommendations report reports results review risks said say says show source so
 summarise summarize summary takeaways tell text texts theme themes topic topics write
 """
 REQUEST_WORDS = frozenset(_REQUEST_WORDS.split())
-# In other languages, such a request is known by its nearness to one of these.
+# German, French, Spanish, Portuguese, Italian, Russian and Vietnamese.
+_FOREIGN_REQUEST_WORDS = """
+bericht bitte dateien dokument dokumente fass fasse fassen gib inhalt kurz mir texte überblick über
+unterlagen zusammen zusammenfassung des fais fichiers moi résume résumé résumer résumez
+archivos documentos estos haz resume resumen resumir arquivos estes faça resuma resumo
+documenti questi riassumi riassunto документы кратко краткое обзор перескажи сделай содержание файлы
+эти этих документов файлов các giúp hãy liệu này những tài tắt tệp tóm tôi
+"""
+FOREIGN_REQUEST_WORDS = frozenset(_FOREIGN_REQUEST_WORDS.split())
+# In any other language or wording, such a request is known by its nearness to one of these.
 REQUESTS = (
     "Summarise these documents.",
     "Give me an overview of these files.",
     "What are the main points of this report?",
+    "What are the main points?",
     "What are these documents about?",
 )
 SAME_REQUEST = 0.75
@@ -126,8 +136,13 @@ class _MultilingualJudge(_Judge):
 
     def has_subject(self) -> bool:
         search = self._search
-        if search.embedder is None or language.is_english(search.query):
+        if search.embedder is None or not language.may_be_foreign(search.query):
             return super().has_subject()
+        if all(
+            term in FOREIGN_REQUEST_WORDS or language.is_function_word(term)
+            for term in self.subject
+        ):
+            return False
         return bool(max(search.embedder.embed(REQUESTS) @ search.cosines.vector) < SAME_REQUEST)
 
     def margin(self, keys: Sequence[Key]) -> float:
