@@ -3,8 +3,10 @@
 python benchmarks/limits.py
 """
 
+import io
 import sys
 import time
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,6 +18,15 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from standins.files import Sheet, archive, docx, pdf, xlsx
 
 TARGET = 2.0  # seconds
+
+
+def shared(text: str, rows: int, columns: int) -> bytes:
+    """A workbook in which every cell refers to one shared string."""
+    with zipfile.ZipFile(io.BytesIO(xlsx(Sheet("A", [[text]])))) as file:
+        parts = {name: file.read(name).decode() for name in file.namelist()}
+    row = '<row r="">' + '<c t="s"><v>0</v></c>' * columns + "</row>"
+    parts["sheet0.xml"] = parts["sheet0.xml"].replace("</sheetData>", row * rows + "</sheetData>")
+    return archive(parts)
 
 
 def cases() -> Iterator[tuple[str, bytes]]:
@@ -30,6 +41,11 @@ def cases() -> Iterator[tuple[str, bytes]]:
     yield "rows.csv", "Zürich,2024-03-01,1234.5\n".encode() * (tables.MAX_ROWS + 1)
     yield "rows.xlsx", xlsx(Sheet("A", [[]] * (tables.MAX_ROWS + 1)))
     yield "merged.xlsx", xlsx(Sheet("A", [["x"]], ("A1:XFD1048576",)))
+    names = [f"Column {n} ".ljust(100, "x") for n in range(20)]
+    yield "text.csv", (",".join(names) + ("\n" + ",".join("1" * 20)) * 200_000).encode()
+    yield "text.json", b'{"%s": [%s{}]}' % (b"k" * 100, b'{"a": 1, "b": 2, "c": 3},' * 1_500_000)
+    yield "text.xlsx", shared("word " * 6000, rows=1000, columns=12)
+    yield "cells.xlsx", shared("word " * 20, rows=160_000, columns=20)
     yield "long.docx", docx(" " * office.MAX_TREE)
     yield "bomb.pptx", archive({f"{n}.xml": " " * (office.MAX_UNPACKED // 10) for n in range(11)})
 

@@ -168,3 +168,23 @@ def test_a_wrong_charset_is_overruled(charset, encoding):
         parse(text.encode(encoding), "http://a.test/", f"text/plain; charset={charset}").text
         == text
     )
+
+
+@pytest.mark.parametrize(
+    "front",
+    [
+        "---  \ntitle: Tides  \ndate: 2024-03-01 \n--- \t\n",
+        "\n\n---\n\ntitle: Tides\ndate: 2024-03-01\n---\n",
+        "---\nTitle : Tides\nDate: 2024-03-01\n---\n",
+    ],
+)
+def test_front_matter_as_people_type_it(front):
+    document = parse(f"{front}The tide rose.".encode(), "file:///a.md")
+    assert (document.title, document.published) == ("Tides", "2024-03-01")
+    assert document.text == "The tide rose."
+
+
+@pytest.mark.parametrize("name", ["a.md", "a.txt", "a.html"])
+def test_a_stray_zero_byte_is_dropped(name):
+    text = "The tide rose over the quay, and the market closed for the rest of that day. " * 3
+    assert blocks(f"{text}\0", name) == [("paragraph", text.strip())]

@@ -93,13 +93,30 @@ def test_nested_json():
 
 
 @pytest.mark.parametrize(
+    "source",
+    [
+        '// the "teas\n[{"Tea": "Green", /* per [cup */ "Price": 3}]',
+        '[{"Tea": "Green", "Price": 3, // to check\n},]',
+        '```json\n{"Tea": "Green", "Price": 3}\n```\n',
+    ],
+)
+def test_json_as_people_write_it(source):
+    assert lines(source, "a.json") == TEAS[:1]
+
+
+def test_json_strings_keep_what_looks_like_a_comment():
+    assert lines('{"at": "http://a.test/*,]",}', "a.json") == ["at: http://a.test/*,]"]
+
+
+@pytest.mark.parametrize(
     ("source", "cause"),
     [
+        ('/* a\nb */ {"a": }', "line 2, column 12"),
         ('{"a": 1}\n{"a": }', "line 2, column 7"),
         ("[" * 300 + "]" * 300, "limit of 200 levels"),
         ('{"a":' * 100_000, "limit of 200 levels"),
     ],
-    ids=range(3),
+    ids=range(4),
 )
 def test_json_refusals(source, cause):
     with pytest.raises(UnreadableError, match=cause):

@@ -136,3 +136,20 @@ def test_a_path_with_nothing_to_read_is_refused(tmp_path):
     for path in (tmp_path, tmp_path / "photo.png"):
         with pytest.raises(UsageError, match=r"can be read \(.*\.pdf"):
             Folder(path, tmp_path)
+
+
+async def test_what_programs_keep_for_themselves_is_passed_over(docs):
+    machine = [
+        *("package-lock.json", "sub/package.json", "packages.lock.json", "tsconfig.app.json"),
+        *("node_modules/owl/README.md", "owl.egg-info/SOURCES.txt", "env/lib/LICENSE.txt"),
+        *("_static/glossary.json", "search/search_index.json", "target/doc.html"),
+    ]
+    own = ["canal-lock.json", "data/packages.json", "_static/paper.txt", "environment/notes.md"]
+    for name in [*machine, *own, "env/pyvenv.cfg", "target/CACHEDIR.TAG"]:
+        (docs / name).parent.mkdir(parents=True, exist_ok=True)
+        (docs / name).write_text('{"about": "Owls hunt at night."}')
+    _, problems, found = await update(docs)
+    assert problems == []
+    assert found == {(docs / name).as_uri() for name in [*own, "a.md", "sub/b.txt"]}
+    for named in ("package-lock.json", "node_modules", "env", "_static"):
+        assert (await update(docs / named))[2]

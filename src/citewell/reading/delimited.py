@@ -9,7 +9,7 @@ from itertools import islice
 
 from citewell.domain.errors import UnreadableError
 from citewell.reading import tables
-from citewell.reading.draft import Draft
+from citewell.reading.draft import Draft, check_outlook
 from citewell.reading.tables import Row
 
 # In order of preference when they split alike: commas are the likeliest to be part of a value.
@@ -20,12 +20,14 @@ _SAMPLE_ROWS = 200
 
 
 def read(text: str) -> Draft:
-    tables.check_rows(text.count("\n"))
+    tables.check_rows(lines := text.count("\n"))
     csv.field_size_limit(2**31 - 1)  # the file's size is limited already
     if declared := _DECLARED.match(text):
         separator, text = declared[1], text[declared.end() :]
     else:
         separator = max(_SEPARATORS, key=lambda candidate: _fit(text[:_SAMPLE], candidate))
+    if len(text) > 5 * _SAMPLE:
+        _check_outlook(text, lines, separator)
     draft = Draft()
     for kind, block in tables.blocks(_rows(text, separator)):
         draft.add(kind, block)
@@ -38,6 +40,13 @@ def is_table(opening: str) -> bool:
     if len(lines) < 3 or ", " in lines[0]:
         return False
     return any(_fit("\n".join(lines), sign) == min(len(lines), _SAMPLE_ROWS) for sign in ",;\t")
+
+
+def _check_outlook(text: str, lines: int, separator: str) -> None:
+    opening = text[:_SAMPLE]
+    length = tables.text_length(map(_row, _records(opening, separator)))
+    # Later rows may be longer or shorter than these, so the lower estimate counts.
+    check_outlook(length * min(len(text) / len(opening), lines / (opening.count("\n") + 1)))
 
 
 def _records(text: str, separator: str) -> Iterator[list[str]]:
@@ -63,4 +72,8 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
         if cells and cells[-1].endswith(end):
             raise UnreadableError(f"a quotation mark on line {line} is never closed; close it")
         line += 1 + "".join(cells).count("\n")
-        yield Row({at: value for at, cell in enumerate(cells) if (value := cell.strip())})
+        yield _row(cells)
+
+
+def _row(cells: list[str]) -> Row:
+    return Row({at: value for at, cell in enumerate(cells) if (value := cell.strip())})

@@ -52,6 +52,15 @@ def row_text(names: Sequence[str], cells: Sequence[str]) -> str:
     return "; ".join(f"{name}: {cell}" if name else cell for name, cell in named if cell)
 
 
+def check_outlook(length: float) -> None:
+    """Refuse a file by the length that its opening foretells: to build the text takes minutes."""
+    if length > MAX_TEXT:
+        raise UnreadableError(
+            f"its text would be about {length / 10**6:,.0f} million characters, "
+            f"over the limit of {MAX_TEXT:,}; split it up"
+        )
+
+
 class Draft:
     """A document under construction."""
 

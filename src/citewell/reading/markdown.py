@@ -7,14 +7,17 @@ from markdown_it import MarkdownIt
 from citewell.reading import markup
 from citewell.reading.draft import Draft, iso_date
 
-_FRONT_MATTER = re.compile(r"---\n((?:\w[\w-]*:|#).*?)\n(?:---|\.\.\.)(?:\n|$)", re.DOTALL)
-_FIELD = re.compile(r"^(title|authors?|date):(.*(?:\n *- .*)*)", re.MULTILINE)
+_FRONT_MATTER = re.compile(
+    r"\s*+---[ \t]*\n\s*+((?:\w[\w-]* ?:|#).*?)\n(?:---|\.\.\.)[ \t]*(?:\n|$)", re.DOTALL
+)
+_FIELD = re.compile(r"^(title|authors?|date) ?:(.*(?:\n *- .*)*)", re.MULTILINE | re.IGNORECASE)
 # The parser drops in silence what lies deeper than this, so `markup` has to refuse it first.
 _PARSER = MarkdownIt("commonmark", {"maxNesting": markup.MAX_DEPTH + 1}).enable("table")
 
 
 def read(text: str) -> Draft:
     draft = Draft()
+    text = text.replace("\0", "")  # CommonMark would show each as a replacement character
     if front := _FRONT_MATTER.match(text):
         _describe(draft, front[1])
         text = text[front.end() :]
@@ -26,7 +29,7 @@ def read(text: str) -> Draft:
 
 def _describe(draft: Draft, front_matter: str) -> None:
     for name, value in _FIELD.findall(front_matter):
-        value = value.strip()
+        name, value = name.lower(), value.strip()
         if name == "title":
             draft.title = value.strip("\"'")
         elif name == "date":

@@ -72,9 +72,9 @@ class Package:
             parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
             return etree.parse(file, parser).getroot()
 
-    def stream(self, part: str, *names: str) -> Iterator[Element]:
+    def stream(self, part: str, *names: str, counted: bool = True) -> Iterator[Element]:
         """The elements with these names, each of which is dropped once the next is asked for."""
-        with self._counted(part, MAX_UNPACKED) as file:
+        with self._counted(part, MAX_UNPACKED) if counted else self.open(part) as file:
             tags = [f"{{*}}{name}" for name in names]
             for _, element in etree.iterparse(
                 file, tag=tags, resolve_entities=False, remove_comments=True, remove_pis=True

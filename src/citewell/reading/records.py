@@ -7,13 +7,21 @@ from typing import Any
 
 from citewell.domain.errors import UnreadableError
 from citewell.reading import tables
-from citewell.reading.draft import MAX_COLUMN_NAME, Draft, row_text
+from citewell.reading.draft import MAX_COLUMN_NAME, Draft, check_outlook, row_text
 from citewell.reading.tables import Row
 
 MAX_DEPTH = 200
 MAX_CONTAINERS = 5_000_000
 
 _TOO_DEEP = f"it is nested past the limit of {MAX_DEPTH} levels; flatten it"
+_SAMPLE = 50_000  # characters
+_STRING = r'"(?:[^"\\]|\\.)*+"?'
+_COMMENT = r"//[^\n]*+|/\*(?:[^*]|\*(?!/))*+(?:\*/)?"
+_STRING_OR_BRACKET = re.compile(rf"{_STRING}|[][{{}}]", re.DOTALL)
+# What people and editors add to JSON: comments, a comma after the last item, a Markdown fence.
+_STRING_OR_EXTRA = re.compile(
+    rf"({_STRING})|{_COMMENT}|,(?=(?:\s|{_COMMENT})*+[]}}])|```\w*", re.DOTALL
+)
 _SPACE = re.compile(r"[\s\x1e]*")
 # Numbers stay as they were written: 1.10 is not 1.1 to someone who quotes it.
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
@@ -22,15 +30,53 @@ Field = tuple[str, str]
 
 
 def read(text: str) -> Draft:
-    if text.count("{") + text.count("[") > MAX_CONTAINERS:
+    if (containers := _containers(text)) > MAX_CONTAINERS:
         raise UnreadableError(
             f"it is over the limit of {MAX_CONTAINERS:,} objects and arrays; split it up"
         )
-    values = list(_values(text))
+    if len(text) > 10 * _SAMPLE and (opening := _closed(_strict(text[:_SAMPLE]))):
+        # Later records may be longer or shorter than these, so the lower estimate counts.
+        times = min(len(text) / len(opening), containers / _containers(opening))
+        check_outlook(times * sum(len(row) + 2 for row in _all_rows(opening)))
     draft = Draft()
-    for row in _rows(values[0] if len(values) == 1 else values, "", [], 1):
+    for row in _all_rows(text):
         draft.add("row", row)
     return draft
+
+
+def _containers(text: str) -> int:
+    return text.count("{") + text.count("[")
+
+
+def _strict(text: str) -> str:
+    """With spaces for what JSON does not allow, so that an error keeps its line and column."""
+    return _STRING_OR_EXTRA.sub(lambda match: match[1] or re.sub(".", " ", match[0]), text)
+
+
+def _closed(opening: str) -> str:
+    """The start of a file as JSON of its own: cut after a closing bracket, and the rest closed."""
+    end, unclosed, ending = 0, "", ""
+    for token in _STRING_OR_BRACKET.finditer(opening):
+        if closer := {"{": "}", "[": "]"}.get(token[0]):
+            unclosed = closer + unclosed
+        elif unclosed and token[0] in ("}", "]"):
+            end, unclosed = token.end(), unclosed[1:]
+            ending = unclosed
+    return opening[:end] + ending
+
+
+def _all_rows(text: str) -> Iterator[str]:
+    try:
+        values = list(_values(text))
+    except json.JSONDecodeError:
+        try:
+            values = list(_values(_strict(text)))
+        except json.JSONDecodeError as error:
+            raise UnreadableError(
+                f"it is not valid JSON at line {error.lineno}, column {error.colno} "
+                f"({error.msg}); correct it there"
+            ) from error
+    return _rows(values[0] if len(values) == 1 else values, "", [], 1)
 
 
 def _values(text: str) -> Iterator[Any]:
@@ -38,11 +84,6 @@ def _values(text: str) -> Iterator[Any]:
     while (space := _SPACE.match(text, at)) and space.end() < len(text):
         try:
             value, at = _DECODER.raw_decode(text, space.end())
-        except json.JSONDecodeError as error:
-            raise UnreadableError(
-                f"it is not valid JSON at line {error.lineno}, column {error.colno} "
-                f"({error.msg}); correct it there"
-            ) from error
         except RecursionError as error:
             raise UnreadableError(_TOO_DEEP) from error
         yield value

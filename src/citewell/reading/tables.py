@@ -56,6 +56,15 @@ def blocks(rows: Iterable[Row]) -> Iterator[Found]:
     yield from table.unused_head()
 
 
+def text_length(rows: Iterable[Row]) -> int:
+    """About how long the text of `blocks` is, without building the long cells' part of it."""
+    keep, rest, clipped = MAX_COLUMN_NAME + 1, 0, []
+    for cells, is_marked in rows:
+        rest += sum(len(text) - keep for text in cells.values() if len(text) > keep)
+        clipped.append(Row({at: text[:keep] for at, text in cells.items()}, is_marked))
+    return rest + sum(len(text) + 2 for _, text in blocks(clipped))
+
+
 class _Table:
     """Carries column names over empty rows, until another header comes."""
 

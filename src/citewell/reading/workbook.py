@@ -9,11 +9,12 @@ from lxml.etree import _Element as Element
 
 from citewell.domain.errors import UnreadableError
 from citewell.reading import number_formats, office, tables
-from citewell.reading.draft import Draft
+from citewell.reading.draft import Draft, check_outlook
 from citewell.reading.office import Package, attribute, name_of
 from citewell.reading.tables import Across, Down, Row
 
 MAX_MERGED_CELLS = 10_000_000
+_SAMPLE = 10_000  # cells
 
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _RANGE = re.compile(r"([A-Z]{1,3})(\d+):([A-Z]{1,3})(\d+)")
@@ -23,6 +24,11 @@ _TRUE = ("1", "true")
 class _Style(NamedTuple):
     code: str = "General"
     is_bold: bool = False
+
+
+class _Size(NamedTuple):
+    rows: int
+    cells: int
 
 
 _PLAIN = _Style()
@@ -40,8 +46,12 @@ def read(data: bytes) -> Draft:
             and (link := links.get(attribute(sheet, "id") or ""))
             and link.kind == "worksheet"
         ]
-        _check_rows(package, [part for _, part in sheets])
+        sizes = _sizes(package, [part for _, part in sheets])
         book = _Book(package, root)
+        outlook = 0.0
+        for part, size in sizes.items():
+            outlook += book.outlook(part, size)
+            check_outlook(outlook)
         for name, part in sheets:
             if rows := book.rows(part):
                 draft.add("heading", name, 2)
@@ -52,16 +62,22 @@ def read(data: bytes) -> Draft:
     return draft
 
 
-def _check_rows(package: Package, parts: list[str]) -> None:
+def _sizes(package: Package, parts: list[str]) -> dict[str, _Size]:
     """Counted without parsing, so that a refusal is quick."""
-    count = 0
+    sizes: dict[str, _Size] = {}
+    earlier = 0
     for part in dict.fromkeys(parts):
+        rows = cells = 0
         with package.open(part) as file:
             tail = b""  # a tag can lie across two chunks
             while chunk := file.read(1 << 20):
-                count += (tail + chunk).count(b"row>")
+                rows += (tail + chunk).count(b"row>")
+                cells += chunk.count(b"c>")
                 tail = chunk[-3:]
-                tables.check_rows(count)
+                tables.check_rows(earlier + rows)
+        sizes[part] = _Size(rows, cells)
+        earlier += rows
+    return sizes
 
 
 class _Book:
@@ -75,6 +91,18 @@ class _Book:
         self._styles = _styles(package.tree(part)) if part else {}
         self._merged = 0
         self.has_uncalculated = False
+
+    def outlook(self, part: str, size: _Size) -> float:
+        """How long the sheet's text will be if it goes on as it begins."""
+        rows: list[Row] = []
+        cells = 0
+        for element in self._package.stream(part, "row", counted=False):
+            rows.append(self._row(element))
+            cells += len(element)
+            if cells >= _SAMPLE or len(rows) >= _SAMPLE:
+                times = min(size.rows / len(rows), size.cells / max(cells, 1))
+                return times * tables.text_length(rows)
+        return sum(len(text) for row in rows for text in row.cells.values())
 
     def rows(self, part: str) -> dict[int, Row]:
         rows: dict[int, Row] = {}

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -23,6 +24,18 @@ _DOCUMENT_TYPES = """
 """
 DOCUMENT_SUFFIXES = frozenset(_DOCUMENT_TYPES.split())
 NAMES_SHOWN = 3
+
+# What programs keep for themselves would crowd out what the user wrote or collected.
+_MACHINE_FOLDER = re.compile(
+    r"node_modules|bower_components|(?:site|dist)-packages|__pycache__|__MACOSX"
+    r"|.+\.(?:egg|dist)-info"
+)
+_MACHINE_MARKS = frozenset(("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"))
+_MACHINE_JSON = re.compile(
+    r"(?:^|/)(?:_static/.+|[^/]+\.(?:lock|min|map|deps)|package(?:-lock)?|npm-shrinkwrap|composer"
+    r"|[jt]sconfig(?:\.[^/]+)?|search[-_]?index)\.json$",
+    re.IGNORECASE,
+)
 
 
 class _File(NamedTuple):
@@ -139,14 +152,17 @@ class Folder:
             except OSError as error:
                 listing.problems.append(_unreadable(prefix or ".", error.strerror))
                 continue
+            if prefix and any(entry.name in _MACHINE_MARKS for entry in entries):
+                continue
             # No link is followed: its target is either outside, or is met under its own name.
             for entry in entries:
                 name = prefix + entry.name
                 suffix = entry.name[entry.name.rfind(".") :].lower()
                 try:
                     if entry.is_dir(follow_symlinks=False):
-                        folders.append(f"{name}/")
-                    elif not entry.is_file(follow_symlinks=False):
+                        if not _MACHINE_FOLDER.fullmatch(entry.name):
+                            folders.append(f"{name}/")
+                    elif not entry.is_file(follow_symlinks=False) or _MACHINE_JSON.search(name):
                         continue
                     elif suffix in formats.SUFFIXES:
                         url = f"{base}/{quote_from_bytes(os.fsencode(name))}"
