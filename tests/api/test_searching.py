@@ -1,6 +1,7 @@
 """Several providers behind one library."""
 
 import asyncio
+import json
 
 import pytest
 from standins import files, world
@@ -164,3 +165,66 @@ def test_where_picks_places_and_add_url_adds_a_page(provider, docs, pages):
 
     page, _ = with_library(work, search=["pubmed"], docs=[str(docs)])
     assert page.title == "Baking sourdough"
+
+
+@pytest.fixture
+def dated(provider, web):
+    """Pages of 2019 and 2024 on 127.0.0.1, and one of 2022 on localhost, found by Tavily."""
+    body = world.html("plant")
+    server = web({f"/{year}": body.replace("412", str(year - 1600)) for year in (2019, 2022, 2024)})
+    other = server.url.replace("127.0.0.1", "localhost")
+    places = {2019: server.url, 2022: other, 2024: server.url}
+    works = [Work(y, date=f"{y}-06-15", address=f"{url}/{y}") for y, url in places.items()]
+    return provider("tavily", works), server
+
+
+@pytest.mark.parametrize(
+    ("flags", "years"),
+    [
+        ("--since 2022", {"2022", "2024"}),
+        ("--until 2022-06", {"2019", "2022"}),
+        ("--site localhost", {"2022"}),
+        ("--exclude-site localhost --exclude-site example.org", {"2019", "2024"}),
+    ],
+)
+def test_the_search_commands_filters(cli, dated, flags, years):
+    result = cli("search", QUESTION, "--search", "tavily", "--json", *flags.split())
+    assert {passage["url"][-4:] for passage in json.loads(result.stdout)} == years
+    assert {request.path[1:] for request in dated[1].requests} - {"robots.txt"} == years
+
+
+def test_the_ask_commands_filters_reach_the_provider_and_the_report(cli, dated):
+    flags = "--since 2020 --until 2024 --site 127.0.0.1,localhost --exclude-site example.org"
+    result = cli("ask", QUESTION, "--search", "tavily", "--json", *flags.split())
+    sources = json.loads(result.stdout)["sources"]
+    assert {source["url"][-4:] for source in sources} == {"2022", "2024"}
+    sent = json.dumps(dated[0].server.requests[0].json)
+    assert all(value in sent for value in ("localhost", "example.org", "start_date", "end_date"))
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--since 01/02/2024", "ambiguous"),
+        ("--since 2024 --until 2020", "is after --until"),
+        ("--site a.test --exclude-site a.test", "rules out"),
+    ],
+)
+def test_a_bad_filter_is_refused_before_any_search(cli, dated, flags, cause):
+    result = cli("ask", QUESTION, "--search", "tavily", *flags.split())
+    assert (result.returncode, dated[0].server.requests) == (2, [])
+    assert cause in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("question", "off_topic"),
+    [
+        ("马洛角潮汐电站的发电量是多少？", "谁赢得了滑铁卢战役？"),
+        ("Wie viel Strom erzeugt das Gezeitenkraftwerk?", "Wer gewann die Schlacht bei Waterloo?"),
+        ("Nhà máy điện thủy triều sản xuất bao nhiêu điện?", "Ai đã thắng trận Waterloo?"),
+    ],
+)
+def test_a_question_in_another_language_is_answered_from_english_files(docs, question, off_topic):
+    researcher = Researcher(docs=[docs])
+    assert "412 gigawatt-hours" in researcher.ask(question).markdown
+    assert researcher.ask(off_topic).status == "no_evidence"
