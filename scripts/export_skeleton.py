@@ -15,6 +15,7 @@ import onnx
 import onnxruntime
 import torch
 from huggingface_hub import hf_hub_download
+from lean_deberta import LeanDeberta
 from safetensors.numpy import load_file
 from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 
@@ -108,7 +109,9 @@ def main():
         return dict(tokenizer(*pair, return_tensors="pt", return_attention_mask=False))
 
     module = OneOutput(network, list(encode(TRACED)), output).eval()
-    model = export(module, encode(TRACED))
+    lean = LeanDeberta(network).eval() if network.config.model_type == "deberta-v2" else None
+    ids = {"input_ids": encode(TRACED)["input_ids"]}
+    model = export(lean, ids) if lean else export(module, encode(TRACED))
     compare(model, module, encode(COMPARED))
     weights = hf_hub_download(args.repo, "model.safetensors", revision=args.revision)
     empty(model, load_file(weights), network.base_model_prefix)

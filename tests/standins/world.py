@@ -47,6 +47,8 @@ def script(report=None, **replies):
                 return reply(call) if callable(reply) else reply
         if "queries" in call.fields:
             return {"queries": ["Marlow Point tidal plant effect on salmon"]}
+        if call.fields:
+            return {field: [] for field in call.fields}
         if report:
             return report(call) if callable(report) else report
         plant, fish = call.label_of("412 gigawatt"), call.label_of("Salmon numbers")

@@ -11,7 +11,7 @@ from citewell.api.researcher import AsyncResearcher
 from citewell.api.wiring import PathLike
 from citewell.domain.documents import Document, Passage
 from citewell.domain.events import Event
-from citewell.domain.report import Report
+from citewell.domain.report import Report, Statement
 from citewell.sources.filters import Day
 
 T = TypeVar("T")
@@ -48,12 +48,21 @@ class Researcher:
             on_event=on_event,
         )
 
-    def ask(self, question: str) -> Report:
-        return _wait(lambda: self._async.ask(question))
+    def ask(self, question: str, *, strict: bool = False) -> Report:
+        """With `strict`, statements that fail their check are removed instead of marked."""
+        return _wait(lambda: self._async.ask(question, strict=strict))
 
-    def stream(self, question: str) -> Generator[Event, None, None]:
+    def stream(self, question: str, *, strict: bool = False) -> Generator[Event, None, None]:
         """The run as events. The last one holds the report. Closing the stream stops the run."""
-        return _drain(self._async.stream(question))
+        return _drain(self._async.stream(question, strict=strict))
+
+    def check(self, path: PathLike, offline: bool = False) -> Report:
+        """Check a report by anyone against the sources it cites. `offline` fetches nothing."""
+        return _wait(lambda: self._async.check(path, offline))
+
+    def check_claim(self, claim: str, text: str) -> Statement:
+        """Whether `text` supports `claim`. The quotes are spans of `text`, which is source 1."""
+        return _wait(lambda: self._async.check_claim(claim, text))
 
     def search(self, query: str, limit: int = 10) -> list[Passage]:
         """The best passages, best first. Waits until every folder is fully indexed."""

@@ -45,6 +45,7 @@ def _probes(settings: Settings, model: str | None) -> Iterator[tuple[str, Probe]
         yield f"search: {name}", partial(_provider, settings, name)
     yield "embedder", partial(_local_model, settings, settings.embedder, catalogue.EMBEDDER)
     yield "reranker", partial(_local_model, settings, settings.reranker, catalogue.RERANKER)
+    yield "checker", partial(_local_model, settings, settings.checker, catalogue.CHECKER)
 
 
 def _store(settings: Settings) -> tuple[State, str]:

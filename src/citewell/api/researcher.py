@@ -8,11 +8,12 @@ from contextlib import closing
 from pathlib import Path
 
 from citewell.api.wiring import PathLike, Wiring, load_settings
+from citewell.checking.claims import Claim, Excerpt
 from citewell.domain.documents import Document, Passage
 from citewell.domain.errors import UnreadableError, UsageError
 from citewell.domain.events import Event, ProblemFound
 from citewell.domain.options import Options
-from citewell.domain.report import Report
+from citewell.domain.report import Quote, Report, Statement
 from citewell.llm.names import full_name
 from citewell.net.urls import is_web
 from citewell.sources.filters import Day, parse_filters
@@ -20,6 +21,7 @@ from citewell.store.record import Listener, Record
 from citewell.store.runs import Store
 
 MAX_QUESTION_CHARACTERS = 10_000
+MAX_TEXT_CHARACTERS = 100_000_000
 MAX_SEARCH_LIMIT = 1000
 
 logger = logging.getLogger("citewell")
@@ -59,12 +61,47 @@ class AsyncResearcher:
         if self._docs or self._urls or self._search:
             self._sources()
 
-    async def ask(self, question: str) -> Report:
-        return await self._ask(question, self._tell)
+    async def ask(self, question: str, *, strict: bool = False) -> Report:
+        """With `strict`, statements that fail their check are removed instead of marked."""
+        return await self._ask(question, strict, self._tell)
 
-    def stream(self, question: str) -> AsyncGenerator[Event, None]:
+    def stream(self, question: str, *, strict: bool = False) -> AsyncGenerator[Event, None]:
         """The run as events. The last one holds the report. Closing the stream stops the run."""
-        return self._events(lambda listener: self._ask(question, listener))
+        return self._events(lambda listener: self._ask(question, strict, listener))
+
+    async def check(self, path: PathLike, offline: bool = False) -> Report:
+        """Check a report by anyone against the sources it cites. `offline` fetches nothing."""
+        from citewell.audit.checking import require_report
+
+        file = Path(path).expanduser()
+        require_report(file)
+        options = Options(
+            docs=self._sources().docs if self._docs else [],
+            models=self._wiring.models(self._model),
+            audit=str(file.absolute()),
+            offline=offline,
+        )
+        return await self._start(f"Check of {file.name}", options, self._tell)
+
+    async def check_claim(self, claim: str, text: str) -> Statement:
+        """Whether `text` supports `claim`. The quotes are spans of `text`, which is source 1."""
+        checked = Claim(_checked(claim, "claim"))
+        if len(text) > MAX_TEXT_CHARACTERS:
+            raise UsageError(f"The text is over the limit of {MAX_TEXT_CHARACTERS:,} characters.")
+        document = Document(url="", title="", text=text.encode(errors="replace").decode())
+        options = Options(models=self._wiring.models(self._model))
+        async with self._wiring.open(options, Record(self._tell_or_log)) as context:
+            [found] = await context.verifier.verify([(checked, [Excerpt.whole(document)])])
+        return Statement(
+            text=claim,
+            verdict=found.verdict,
+            score=round(found.score, 3),
+            reason=found.reason,
+            quotes=[
+                Quote(source=1, text=document.text[start:end], start=start, end=end)
+                for _, start, end in found.quotes
+            ],
+        )
 
     async def search(self, query: str, limit: int = 10) -> list[Passage]:
         """The best passages, best first. Waits until every folder is fully indexed."""
@@ -86,9 +123,12 @@ class AsyncResearcher:
             except UnreadableError as error:
                 raise UnreadableError(f"Cannot read {name}: {error}") from None
 
-    async def _ask(self, question: str, listener: Listener) -> Report:
+    async def _ask(self, question: str, strict: bool, listener: Listener) -> Report:
         question = _checked(question, "question")
-        options = self._sources().model_copy(update={"models": self._wiring.models(self._model)})
+        chosen = {"models": self._wiring.models(self._model), "strict": strict}
+        return await self._start(question, self._sources().model_copy(update=chosen), listener)
+
+    async def _start(self, question: str, options: Options, listener: Listener) -> Report:
         with closing(Store(self._wiring.settings.home)) as store:
             return await self._advance(store.create(question, options), store, listener)
 

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
+from citewell.checking.checker import Checker
 from citewell.domain.errors import UsageError
 from citewell.domain.options import Filters, Options
 from citewell.evidence.models import LocalModels
@@ -20,6 +21,7 @@ from citewell.sources.providers import registry
 from citewell.sources.web import Web
 from citewell.store.record import Record
 from citewell.workflows.context import Context
+from citewell.workflows.verifying import Verifier
 
 PathLike = str | os.PathLike[str]
 
@@ -77,10 +79,13 @@ class Wiring:
             pool = await stack.enter_async_context(ReaderPool())
             web = Web(options, self.settings, pool, record)
             stack.push_async_callback(web.aclose)
-            ranker = Ranker(LocalModels(self.settings, record.progress("setup")))
+            models = LocalModels(self.settings, record.progress("setup"))
+            ranker = Ranker(models)
             folders = [self._folder(path) for path in options.docs]
             library = Library(options, folders, web, ranker, pool, record)
             stack.push_async_callback(library.aclose)
             roles = Roles(options.models, self.settings, record)
             stack.push_async_callback(roles.aclose)
-            yield Context(record, library, roles)
+            verifier = Verifier(Checker(models), roles, record)
+            stack.push_async_callback(verifier.aclose)
+            yield Context(options, record, library, roles, verifier)

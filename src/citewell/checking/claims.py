@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from citewell.checking.scoring import Signals
 from citewell.domain.documents import Document
 from citewell.domain.drafts import Span
 from citewell.domain.report import Verdict
@@ -40,3 +41,4 @@ class Judgement:
     quotes: list[Span] = field(default_factory=list)  # the closest words, even if they fall short
     final: bool = False  # a wrong figure or a false quotation, which no judge may overrule
     borderline: bool = False  # a second opinion is worth paying for
+    signals: Signals | None = None  # what the score was made from, if the model decided

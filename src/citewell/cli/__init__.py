@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from citewell.cli import ask, doctor, library, runs
+from citewell.cli import ask, check, doctor, library, runs
 from citewell.domain.errors import CitewellError, UsageError
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ app = typer.Typer(
 
 for command in (
     ask.ask,
+    check.check,
     library.search,
     library.read,
     runs.runs,

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from citewell.cli import options
 
@@ -17,6 +17,9 @@ def ask(
     site: options.Sites = None,
     exclude_site: options.ExcludedSites = None,
     model: options.Model = None,
+    strict: Annotated[
+        bool, Option("--strict", help="Remove statements that fail their check.")
+    ] = False,
     as_json: options.Json = False,
     output: options.Output = None,
 ) -> None:
@@ -39,5 +42,5 @@ def ask(
             model=model,
             on_event=listener,
         )
-        report = researcher.ask(question)
+        report = researcher.ask(question, strict=strict)
     conclude(report, as_json, output)

@@ -21,3 +21,6 @@ class Options(Frozen):
     filters: Filters = Filters()
     models: dict[str, str] = {}  # by role
     results_per_query: int = 5
+    strict: bool = False
+    audit: str | None = None  # the file that is checked, in a run that checks one
+    offline: bool = False

@@ -8,6 +8,7 @@ Status = Literal[
     "queued", "running", "paused", "done", "partial", "no_evidence", "failed", "cancelled"
 ]
 Verdict = Literal["supported", "partial", "contradicted", "unsupported", "uncited", "unchecked"]
+FAILING = ("contradicted", "unsupported", "partial")  # the worst first
 Confidence = Literal["high", "medium", "low"]
 
 

@@ -11,8 +11,8 @@ from safetensors.numpy import load_file
 
 # Seven bits, because on x86 without VNNI the products of full bytes overflow.
 LARGEST_WEIGHT = 63
-# A multilingual vocabulary is most of its model. Smaller tables keep their full precision.
-LARGE_VOCABULARY = 200_000
+# A large vocabulary is most of its model. Smaller tables keep their full precision.
+LARGE_VOCABULARY = 100_000
 
 
 def fill(skeleton: bytes, checkpoint: Path) -> onnx.ModelProto:
@@ -37,7 +37,11 @@ def quantise(model: onnx.ModelProto) -> None:
         for node in graph.node
         if node.op_type == "Transpose" and node.input[0] in tensors
     }
+    varying = {entry.name for entry in graph.input}
     for node in graph.node:
+        if varying.isdisjoint(_inputs(node)):
+            continue  # ONNX Runtime computes it once, but only if it is left in floats
+        varying.update(node.output)
         if node.op_type != "MatMul" or node.input[1] not in transposed:
             continue
         matrix = numpy_helper.to_array(tensors[transposed[node.input[1]]]).T

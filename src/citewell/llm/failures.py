@@ -27,7 +27,9 @@ def explain(error: api.AgentRunError, name: str, settings: Settings) -> Citewell
             f"The prompt is too long for {name}. Set CITEWELL_CONTEXT_TOKENS to its window."
         )
     if isinstance(error, api.ModelConnectionError):
-        where = f" Check that it is running, the network and {vendor.url_variable}." if vendor else ""
+        where = (
+            f" Check that it is running, the network and {vendor.url_variable}." if vendor else ""
+        )
         patience = UNREACHABLE_PATIENCE if error.phase == "connect" else None
         return TransientError(f"Cannot reach {name}: {detail}.{where}", patience=patience)
     if isinstance(error, api.UnexpectedModelBehavior):

@@ -82,7 +82,11 @@ def _check_gguf(path: Path) -> None:
 def roles(override: str | None, settings: Settings) -> dict[str, str]:
     """The model for each role. `override` sets them all."""
     research = settings.research_model or _default(settings)
-    chosen = {"research": research, "writer": settings.writer_model or research}
+    chosen = {
+        "research": research,
+        "writer": settings.writer_model or research,
+        "judge": settings.judge_model or research,
+    }
     return {
         role: full_name(name if override is None else override) for role, name in chosen.items()
     }

@@ -21,7 +21,7 @@ class Roles:
         self._connecting = asyncio.Lock()
 
     async def get(self, role: str) -> "LanguageModel | None":
-        name = self._names.get(role, self._names["research"])
+        name = self._names.get(role) or self._names.get("research", NONE)
         if name == NONE:
             return None
         async with self._connecting:

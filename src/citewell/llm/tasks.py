@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from pydantic import BaseModel, Field
 
 from citewell.domain.documents import Passage, now
-from citewell.llm.prompts import Prompt, render, tokens
+from citewell.llm.evidence import labelled, shown
+from citewell.llm.prompts import Prompt, render
 
 if TYPE_CHECKING:
     from citewell.llm.model import LanguageModel
@@ -45,18 +46,5 @@ def writing_prompt(
         SHORT_EVIDENCE_TOKENS if model.small else EVIDENCE_TOKENS,
         model.window - report_tokens(model) - render(name, question=question, evidence="").tokens,
     )
-    evidence: dict[str, Passage] = {}
-    for passage in passages:
-        label = f"E{len(evidence) + 1}"
-        if (size := tokens(_shown(label, passage))) <= room:
-            evidence[label] = passage
-            room -= size
-    shown = "".join(_shown(label, passage) for label, passage in evidence.items())
-    return render(name, question=question, evidence=shown), evidence
-
-
-def _shown(label: str, passage: Passage) -> str:
-    place = " > ".join((passage.title, *passage.headings[-2:]))
-    # Indented, so that no line of a page can pass for a label or for the question.
-    body = "\n".join(f"  {line}" for line in passage.text.splitlines() if line.strip())
-    return f"[{label}] {' '.join(place.split())[:200]}\n{body}\n\n"
+    evidence = labelled(passages, room)
+    return render(name, question=question, evidence=shown(evidence)), evidence

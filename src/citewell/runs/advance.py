@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from citewell.domain.drafts import Part
@@ -62,8 +63,11 @@ async def advance(
         try:
             record.emit(Started(run_id=run_id))
             async with open_context(options, record) as context:
-                state = await _run_graph(run_id, stored.question, store, context)
-            report = _conclude(state, options, record, blank)
+                if options.audit:
+                    report = await _audit(Path(options.audit), context, lambda: blank("done"))
+                else:
+                    state = await _run_graph(run_id, stored.question, store, context)
+                    report = _conclude(state, options, record, blank)
         except asyncio.CancelledError:
             finish(stopped("cancelled", "interrupted", "The run was interrupted."))
             raise
@@ -74,6 +78,13 @@ async def advance(
             logger.debug("Run %s crashed", run_id, exc_info=True)
             report = stopped("failed", "failed", f"Unexpected {type(error).__name__}: {error}")
         return finish(report)
+
+
+async def _audit(path: Path, context: Context, blank: Callable[[], Report]) -> Report:
+    from citewell.audit.checking import audit
+
+    docs = [Path(folder) for folder in context.options.docs]
+    return await audit(path, context, blank, docs=docs, offline=context.options.offline)
 
 
 async def _run_graph(run_id: str, question: str, store: Store, context: Context) -> Any:

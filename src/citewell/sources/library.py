@@ -142,6 +142,10 @@ class Library:
         document = await self._read(hit)
         return None if document is None or self.retracted(document.url) else document
 
+    def usable_documents(self) -> list[Document]:
+        """All that the run has kept, except retracted papers."""
+        return [d for url, d in sorted(self._record.documents.items()) if not self.retracted(url)]
+
     def retracted(self, url: str) -> bool:
         """A later search can flag a paper whose passages were handed out before."""
         document = self._record.documents.get(url)

@@ -3,17 +3,21 @@
 from dataclasses import dataclass
 
 from citewell.domain.documents import Passage
+from citewell.domain.options import Options
 from citewell.llm.roles import Roles
 from citewell.sources.library import Library
 from citewell.store.record import Record
 from citewell.workflows.state import Reference
+from citewell.workflows.verifying import Verifier
 
 
 @dataclass(frozen=True)
 class Context:
+    options: Options
     record: Record
     library: Library
     roles: Roles
+    verifier: Verifier
 
     def reference(self, passage: Passage) -> Reference:
         return passage.model_dump(mode="json", exclude={"text", "title"})

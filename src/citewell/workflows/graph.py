@@ -19,6 +19,7 @@ async def planner(state: State, runtime: Runtime[Context]) -> State:
     context, question = runtime.context, state["question"]
     queries = [question]
     if model := await context.roles.get("research"):
+        context.verifier.warm_up()
         context.record.say("planner", "Planning the searches")
         try:
             queries += await tasks.plan(model, question)

@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING
 from citewell.domain.documents import Passage
 from citewell.domain.drafts import Part
 from citewell.domain.events import Draft
-from citewell.domain.report import Problem
+from citewell.domain.report import FAILING, Problem
 from citewell.llm import tasks
 from citewell.llm.errors import PromptTooLongError, UnusableReplyError
 from citewell.store.record import Record
 from citewell.workflows.context import Context
+from citewell.workflows.repair import Repair
 from citewell.writing.citations import Citations
 from citewell.writing.digest import digest
-from citewell.writing.draft import read_draft
-from citewell.writing.quoting import attach_quotes
+from citewell.writing.draft import read_draft, without_empty
+from citewell.writing.unchecked import mark_unsourced
 
 if TYPE_CHECKING:
     from citewell.llm.model import LanguageModel
@@ -27,26 +28,37 @@ SMALLEST_WINDOW = 2000
 
 async def write(question: str, passages: Sequence[Passage], context: Context) -> list[Part]:
     record = context.record
+    parts: list[Part] = []
     if model := await context.roles.get("writer"):
         record.say("writer", "Writing the report")
         try:
-            return await _written(model, question, passages, record)
+            parts = await _written(model, question, passages, context)
         except UnusableReplyError as error:
-            message = f"{error} The evidence is quoted instead."
-            record.note(Problem(kind="writer_failed", message=message))
+            cause = str(error)
+        else:
+            if any(sentence.quotes for part in parts for sentence in part.sentences):
+                return parts
+            cause = f"{model.name} wrote nothing that rests on the evidence."
+        record.note(
+            Problem(kind="writer_failed", message=f"{cause} The evidence is quoted instead.")
+        )
     record.say("writer", "Choosing quotations")
     ranker = context.library.ranker
-    parts = await asyncio.to_thread(digest, question, passages, record.documents, ranker)
-    record.emit(Draft(text=Citations(record.documents).render(parts)))
-    return parts
+    quoted = await asyncio.to_thread(digest, question, passages, record.documents, ranker)
+    if not parts:
+        record.emit(Draft(text=Citations(record.documents).render(quoted)))
+    return [*parts, *quoted]
 
 
 async def _written(
-    model: LanguageModel, question: str, passages: Sequence[Passage], record: Record
+    model: LanguageModel, question: str, passages: Sequence[Passage], context: Context
 ) -> list[Part]:
+    record = context.record
     while True:
         prompt, evidence = tasks.writing_prompt(model, question, passages)
-        preview = _Preview(evidence, record)
+        shown = list(evidence.values())
+        repair = Repair(shown, context)
+        preview = _Preview(evidence, record, repair)
         try:
             reply = await model.write(prompt, tasks.report_tokens(model), preview.update)
             break
@@ -57,35 +69,47 @@ async def _written(
             record.say("writer", f"The prompt was too long; trying {model.window:,} tokens")
 
     parts = read_draft(reply.text, evidence, reply.cut_off)
-    attach_quotes(parts, list(evidence.values()), record.documents)
-    sentences = [sentence for part in parts for sentence in part.sentences]
-    if not any(sentence.quotes for sentence in sentences):
-        raise UnusableReplyError(f"{model.name} wrote nothing that rests on the evidence.")
     preview.show(parts)
     if reply.cut_off:
         message = "The report is cut off: the writer reached its limit of tokens."
         record.note(Problem(kind="cut_off", message=message))
-    if invented := sum(sentence.invented for sentence in sentences):
+    if invented := sum(sentence.invented for part in parts for sentence in part.sentences):
         message = f"Citations or links to things never read were removed from {invented} sentences."
         record.note(Problem(kind="invented_citation", message=message))
-    return parts
+    record.say("checker", "Checking each statement against its source")
+    await repair.run(parts)
+    parts = mark_unsourced(parts, shown, question)
+    return _without_failures(parts, record) if context.options.strict else parts
+
+
+def _without_failures(parts: Sequence[Part], record: Record) -> list[Part]:
+    removed = 0
+    for part in parts:
+        kept = [sentence for sentence in part.sentences if sentence.verdict not in FAILING]
+        removed += len(part.sentences) - len(kept)
+        part.sentences = kept
+    if removed:
+        message = f"Statements removed by --strict, because they did not pass: {removed}."
+        record.note(Problem(kind="removed", message=message))
+    return without_empty(parts)
 
 
 class _Preview:
-    """Emits each part of the report once the model has moved on to the next."""
+    """Emits each part of the report, and starts to check it, once the model has moved on."""
 
-    def __init__(self, evidence: Mapping[str, Passage], record: Record) -> None:
+    def __init__(self, evidence: Mapping[str, Passage], record: Record, repair: Repair) -> None:
         self._evidence = evidence
         self._record = record
+        self._repair = repair
         self._shown = ""
 
     def update(self, markdown: str) -> None:
         parts = read_draft(markdown, self._evidence)[:-1]
-        attach_quotes(parts, list(self._evidence.values()), self._record.documents)
+        self._repair.begin(parts)
         self.show(parts)
 
     def show(self, parts: Sequence[Part]) -> None:
-        text = Citations(self._record.documents).render(parts)
+        text = Citations(self._record.documents, pending=True).render(parts)
         # After a retry the model may begin differently; the final report replaces the preview.
         if text.startswith(self._shown) and text != self._shown:
             self._record.emit(Draft(text=text.removeprefix(self._shown)))

@@ -8,13 +8,22 @@ from citewell.domain.drafts import Part, Sentence, Span
 from citewell.domain.report import Quote, Source, Statement
 from citewell.writing import markup
 
+DOUBTS = {
+    "contradicted": "contradicted",
+    "unsupported": "unsupported",
+    "partial": "partly supported",
+    "unchecked": "unchecked",
+}
+
 _FINAL_STOP = re.compile(r"[.!?。！？:;]*$")
 
 
 class Citations:
     """Gives each document its number the first time that it is cited."""
 
-    def __init__(self, documents: Mapping[str, Document]) -> None:
+    def __init__(self, documents: Mapping[str, Document], pending: bool = False) -> None:
+        """While verdicts are `pending`, sentences cite what their writer named, unmarked."""
+        self._pending = pending
         self.sources: list[Source] = []
         self.statements: list[Statement] = []
         self._documents = documents
@@ -66,7 +75,7 @@ class Citations:
                 else len(text)
             )
             text = f"{text[:at]} {''.join(f'[{number}]' for number in numbers)}{text[at:]}"
-        return text + _mark(sentence)
+        return text + self._mark(sentence)
 
     def _quotation(self, sentence: Sentence) -> str:
         quote = self._state(sentence).quotes[0]
@@ -76,16 +85,17 @@ class Citations:
         return "\n".join(f"> {line}".rstrip() for line in lines)
 
     def _state(self, sentence: Sentence) -> Statement:
+        spans = sentence.quotes or (sentence.cites if self._pending else [])
         statement = Statement(
             text=sentence.text,
             verdict=sentence.verdict,
             score=round(sentence.score, 3),
             reason=sentence.reason,
-            quotes=[self.quote(span) for span in sentence.quotes],
+            quotes=[self.quote(span) for span in spans],
         )
         self.statements.append(statement)
         return statement
 
-
-def _mark(sentence: Sentence) -> str:
-    return " **(⚠ no source)**" if sentence.verdict == "unsupported" else ""
+    def _mark(self, sentence: Sentence) -> str:
+        doubtful = sentence.verdict in DOUBTS and not self._pending
+        return f" **(⚠ {DOUBTS[sentence.verdict]})**" if doubtful else ""

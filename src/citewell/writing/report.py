@@ -9,6 +9,7 @@ from citewell.domain.documents import Document
 from citewell.domain.drafts import Part
 from citewell.domain.report import Brief, Problem, Report, Source, Statement
 from citewell.writing import markup
+from citewell.writing.account import account
 from citewell.writing.citations import Citations
 
 PROBLEMS_SHOWN_PER_KIND = 10
@@ -26,7 +27,9 @@ def with_body(report: Report, parts: Sequence[Part], documents: Mapping[str, Doc
     sources = "\n".join(entries) or "Nothing was cited."
     return report.model_copy(
         update={
-            "markdown": _page(report, body, f"## Sources\n\n{sources}"),
+            "markdown": _page(
+                report, f"{body}\n\n{account(citations.statements)}", f"## Sources\n\n{sources}"
+            ),
             "statements": citations.statements,
             "sources": citations.sources,
             "brief": _brief(citations.statements, citations.sources),
@@ -84,7 +87,7 @@ def _entry(source: Source, statements: Sequence[Statement]) -> str:
 
 
 def _brief(statements: Sequence[Statement], sources: Sequence[Source]) -> Brief:
-    cited = [statement.text for statement in statements if statement.quotes]
+    cited = [statement.text for statement in statements if statement.verdict == "supported"]
     return Brief(
         summary=cited[0] if cited else "",
         key_insights=cited[1:6],

@@ -1,0 +1,92 @@
+"""How often the local checker is wrong, in both directions, and how fast it is.
+
+    python benchmarks/checking.py --data DIR --docs PYTHON_HTML [--only PART]
+
+The cross-validated accuracy on WiCE and Factcheck comes from scripts/fit_checker.py.
+"""
+
+import time
+from pathlib import Path
+from random import Random
+
+import alterations
+import claim_sets
+from claim_sets import Row, judge
+
+from citewell.checking.claims import Claim
+from citewell.reading.sentences import spans
+
+PER_ALTERATION = 300
+
+
+def passing(rows: list[Row]) -> list[Row]:
+    return [row for row, got in zip(rows, judge(rows), strict=True) if got.verdict == "supported"]
+
+
+def share(part: int, whole: int) -> str:
+    return f"{part} of {whole} ({part / whole:.1%})"
+
+
+def reader(data: Path, docs: Path) -> None:
+    judge(claim_sets.sentences("tuning", data, docs)[:4])  # loads the models
+    for half in ("tuning", "held-out"):
+        rows = claim_sets.sentences(half, data, docs)
+        began, processor = time.perf_counter(), time.process_time()
+        passed = passing(rows)
+        wall, processor = time.perf_counter() - began, time.process_time() - processor
+        right, true = sum(row.true for row in passed), sum(row.true for row in rows)
+        print(f"{half}: right among the supported: {share(right, len(passed))}")
+        print(f"  true ones marked: {share(true - right, true)}")
+        print(f"  wrong ones passed: {share(len(passed) - right, len(rows) - true)}")
+        print(f"  {len(rows) / wall:.1f} a second against whole pages ({processor:.1f} CPU s)")
+
+
+def copies(data: Path, docs: Path) -> list[Row]:
+    """Every sentence of some length in the English paragraphs of the saved pages."""
+    rows = []
+    for file in sorted((data / "pages").glob("*.html.gz")):
+        page = claim_sets.page(file.name.partition(".")[0], data, docs)
+        texts = [page.text[b.start : b.end] for b in page.blocks if b.kind == "paragraph"]
+        found = [text[start:end] for text in texts for start, end in spans(text)]
+        rows += [Row(Claim(s), [page], True) for s in found if 50 < len(s) < 350 and " the " in s]
+    return rows
+
+
+def verbatim(data: Path, docs: Path) -> None:
+    rows, random = copies(data, docs), Random(0)
+    print(f"copied sentences that pass: {share(len(passing(rows)), len(rows))}")
+    texts = [(row, alterations.respell(row.claim.text, random)) for row in rows]
+    rows = [row._replace(claim=Claim(text)) for row, text in texts if text]
+    print(f"with figures re-spelled: {share(len(passing(rows)), len(rows))}")
+
+
+def altered_rows(data: Path, docs: Path) -> dict[str, list[Row]]:
+    """True claims that pass, most of them paraphrases, each with one change."""
+    random = Random(0)
+    labelled = claim_sets.wice(data) + claim_sets.factcheck(data)
+    labelled += claim_sets.sentences("tuning", data, docs)
+    true = passing([row for row in labelled if row.true]) + random.sample(copies(data, docs), 150)
+    found = {}
+    for alter in alterations.ALTERATIONS:
+        texts = [(row, alter(row.claim.text, row.documents[0].text, random)) for row in true]
+        rows = [Row(row.claim._replace(text=t), row.documents, False) for row, t in texts if t]
+        found[alter.__name__] = random.sample(rows, min(len(rows), PER_ALTERATION))
+    return found
+
+
+def altered(data: Path, docs: Path) -> None:
+    for kind, rows in altered_rows(data, docs).items():
+        print(f"still pass with a changed {kind}: {share(len(passing(rows)), len(rows))}")
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (reader, verbatim, altered)}
+    parser = claim_sets.arguments(__doc__)
+    parser.add_argument("--only", choices=parts)
+    arguments = parser.parse_args()
+    for name in [arguments.only] if arguments.only else parts:
+        parts[name](arguments.data, arguments.docs)
+
+
+if __name__ == "__main__":
+    main()

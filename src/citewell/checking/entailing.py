@@ -1,0 +1,129 @@
+"""Asking the entailment model about one claim, with as few and as short passes as will do."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from citewell.checking import scoring
+from citewell.checking.locating import Candidates, Line
+from citewell.checking.scoring import Signals
+from citewell.checking.wording import stems
+from citewell.evidence.models import LocalModels
+from citewell.evidence.runtime import Entailment
+
+CONVINCED = 0.9  # above this chance of entailment, no other lines are tried
+MOST_PASSES = 3
+RERANKED = 8
+SHORT_SOURCE = 600  # characters, which are read whole
+LONGEST_PREMISE = 1300  # characters
+
+_LEANS_BACK = re.compile(
+    r"\W*(?:\w+ ){0,3}?(?:it|its|they|their|he|she|his|her|this|these|those|that|such|we)\b", re.I
+)
+
+
+class _Pass(NamedTuple):
+    lines: list[Line]
+    entails: float
+    contradicts: float
+    covers: float
+
+
+class Reading(NamedTuple):
+    lines: list[Line]
+    entails: float
+    signals: Signals
+
+    @property
+    def score(self) -> float:
+        return scoring.score(self.signals)
+
+
+class Reader:
+    def __init__(self, candidates: Candidates, model: Entailment, models: LocalModels) -> None:
+        self._candidates = candidates
+        self._model = model
+        self._models = models
+
+    def read(self, claim: str, needed: Sequence[Line] = ()) -> Reading:
+        """The best stretch of the source; failing that, lines gathered from all over it.
+
+        Lines taken out of their places can seem to say what none of them says. So what the best
+        stretch says by itself, for or against the claim, is always part of the score.
+        """
+        candidates, wanted = self._candidates, stems(claim)
+        own = best = self._pass(claim, candidates.stretch(wanted, needed))
+        if own.entails < CONVINCED:
+            tried = [own.lines]
+            for lines, together in self._others(claim, wanted, needed):
+                if (lines := self._in_context(lines)) not in tried and len(tried) < MOST_PASSES:
+                    tried.append(lines)
+                    other = self._pass(claim, lines)
+                    best = max(best, other, key=lambda result: result.entails)
+                    own = other if together and other.entails > max(own.entails, 0.5) else own
+                    if best.entails >= CONVINCED:
+                        break
+        anywhere = [stem for stem in wanted if any(s.has(stem) for s in candidates.sources)]
+        signals = Signals(
+            scoring.log_odds(best.entails),
+            scoring.log_odds(own.entails),
+            own.contradicts * own.covers,
+            best.covers,
+            candidates.share(wanted, anywhere),
+        )
+        return Reading(best.lines, best.entails, signals)
+
+    def entails(self, claim: str, lines: Sequence[Line]) -> float:
+        return self._pass(claim, lines).entails
+
+    def _others(
+        self, claim: str, wanted: set[str], needed: Sequence[Line]
+    ) -> Iterator[tuple[list[Line], bool]]:
+        """More lines to try, each with whether they stand together."""
+        if sum(len(line.text) for line in self._candidates.lines) <= SHORT_SOURCE:
+            yield self._candidates.lines, True
+        yield self._candidates.cover(wanted, needed), False
+        closest = self._closest(claim)
+        yield closest[:1], True
+        yield [*closest[:3], *needed], False
+
+    def _in_context(self, lines: Sequence[Line]) -> list[Line]:
+        """In order, and each after the line that its "it" or "this" points to."""
+        before = [line.previous for line in lines if line.previous and _LEANS_BACK.match(line.text)]
+        return self._candidates.in_order(_fitting(list(dict.fromkeys([*lines, *before]))))
+
+    def _pass(self, claim: str, lines: Sequence[Line]) -> _Pass:
+        wanted, lines = stems(claim), self._in_context(lines)
+        premise = _premise(lines, wanted)
+        [(entails, contradicts)] = self._model.chances([(premise, claim)])
+        return _Pass(lines, entails, contradicts, self._candidates.share(wanted, stems(premise)))
+
+    def _closest(self, claim: str) -> list[Line]:
+        lines = self._candidates.ranked(stems(claim), RERANKED)
+        reranker = self._models.reranker() if len(lines) > 2 else None
+        if reranker is None:
+            return lines
+        logits = dict(
+            zip(lines, reranker.logits([(claim, line.text) for line in lines]), strict=True)
+        )
+        return sorted(lines, key=lambda line: -logits[line])
+
+
+def _fitting(lines: list[Line]) -> list[Line]:
+    while len(lines) > 1 and sum(len(line.text) for line in lines) > LONGEST_PREMISE:
+        lines.pop()
+    return lines
+
+
+def _premise(lines: Sequence[Line], wanted: set[str]) -> str:
+    """The lines, under their title and heading where those supply words of the claim."""
+    left = wanted.difference(*(line.stems for line in lines))
+    pieces = []
+    for line in lines:
+        for label in (line.source.label.text[:200], line.heading):
+            if supplied := left & stems(label):
+                pieces.append(f"{label}:")
+                left -= supplied
+        text = " ".join(line.text.split())
+        pieces.append(f"{text}." if text[-1:].isalnum() else text)
+    return " ".join(pieces)

@@ -1,0 +1,46 @@
+"""Whether a sentence that cites nothing states a fact, and so must be checked like any other."""
+
+import re
+
+from citewell.checking import figures
+from citewell.checking.wording import stems
+
+_ABOUT_THE_REPORT = re.compile(
+    r"\b(?:this|the following|the next|the) (?:report|section|table|list|summary|analysis)"
+    r" (?:below |above )?(?:will|covers?|examines?|compares?|summari[sz]es?|lists?|looks|gives|sets)\b"
+    r"|\b(?:sources?|evidence|documents?|passages?|material|research)\b[^.]{0,40}"
+    r"\b(?:do(?:es)? not|did not|don't|doesn't|no|silent|nothing|lacks?|disagrees?|differs?|"
+    r"conflicts?|thin|limited|scarce)\b"
+    r"|\b(?:no|little|none of the) (?:\w+ )?(?:sources?|evidence|data|information|figures)\b"
+    r"|\b(?:is|are|remains?) (?:unclear|unknown|uncertain|not known)\b|\b(?:was|were|be) not found\b",
+    re.IGNORECASE,
+)
+_JUDGEMENT = re.compile(
+    r"\b(?:should|ought|advis(?:e|able)|recommend\w*|worth|best to|wise|prudent|suggests?|implies"
+    r"|likely|probably|perhaps|seems?|appears?|may|might|could|would|arguably|depends?|matters?"
+    r"|important|caution|on balance|overall|taken together|in short|in sum\w*|in conclusion"
+    r"|therefore|trade-?offs?|if you|you (?:can|need|want))\b"
+    r"|^(?:consider|use|prefer|avoid|check|ask|treat|compare|verify|confirm|review|note|see|make"
+    r"|keep|start|choose|ensure|monitor|watch|plan|try|read|look|do not|don't)\b",
+    re.IGNORECASE,
+)
+_JUDGEMENT_ELSEWHERE = re.compile(
+    "建议|应该|应当|可能|总之|综上|值得|未找到|没有找到|sollte|könnte|insgesamt|debería|devrait|nên ",
+    re.IGNORECASE,
+)
+_QUOTATION = re.compile(r'"[^"]+ [^"]+"|“[^”]+”')
+
+
+def states_fact(sentence: str) -> bool:
+    """In doubt it does: a needless check costs a mark, and a missed one lets an invention by."""
+    text = sentence.strip()
+    if text.endswith(("?", "？")):
+        return False
+    counted = [figure for figure in figures.find(text) if figure.in_digits]
+    if _ABOUT_THE_REPORT.search(text):
+        return any(not figure.days for figure in counted)
+    if counted or _QUOTATION.search(text):
+        return True
+    if text.endswith((":", "：")) or len(stems(text)) < 3:
+        return False
+    return not (_JUDGEMENT.search(text) or _JUDGEMENT_ELSEWHERE.search(text))

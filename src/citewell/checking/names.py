@@ -1,0 +1,123 @@
+"""Names in a claim that its sources lack, or that stand where the source has another."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from citewell.checking.locating import Indexed, Line
+from citewell.checking.wording import Word, Wording, fold, likeness, stem
+
+# A rival must share this much of a name's surroundings: both its neighbours, or several near ones.
+SAME_PLACE = 1.8
+ROOT_LETTERS = 4
+_WEEKDAYS = frozenset("monday tuesday wednesday thursday friday saturday sunday".split())
+_TITLES = frozenset("mr mrs ms dr prof sir inc ltd corp co plc llc jr st".split())
+# Adjectives that do not begin as their countries do, and the countries' other names.
+_KIN = """british britain uk england english scotland; american america us usa states; french france;
+dutch netherlands holland; spanish spain; swiss switzerland; danish denmark; welsh wales; greek greece;
+irish ireland; polish poland; finnish finland; eu european europe"""
+_ALIASES = {name: line.split() for line in _KIN.split(";") for name in line.split()}
+
+Name = list[Word]
+
+
+def names(wording: Wording) -> Iterator[Name]:
+    """Runs of capitalised words. A sentence's first word counts only if it is plainly a name."""
+    dated = [figure for figure in wording.figures if figure.kind != "code"]
+    run: Name = []
+    for word in wording.words:
+        capital = word.stem and any(map(str.isupper, word.text)) and len(word.text) > 1
+        inside = any(figure.start <= word.start < figure.end for figure in dated)
+        if run and (not capital or inside or wording.text[run[-1].end : word.start].strip(" -")):
+            yield run
+            run = []
+        if capital and not inside and fold(word.text) not in _TITLES:
+            run.append(word)
+    if run:
+        yield run
+
+
+def shown(name: Name, wording: Wording) -> str:
+    return re.sub("['’]s$", "", wording.text[name[0].start : name[-1].end])
+
+
+def missing(claim: Wording, sources: Sequence[Indexed]) -> Name | None:
+    """The first name of which no source has a trace."""
+    for name in names(claim):
+        if not _maybe_ordinary(name, claim) and not any(
+            _traced(name, source) for source in sources
+        ):
+            return name
+    return None
+
+
+def replaced(claim: Wording, lines: Sequence[Line]) -> tuple[str, str] | None:
+    """A name that the lines lack, and the one which they have in its place."""
+    known = set().union(*(_surroundings(line) for line in lines))
+    for name in names(claim):
+        absent = [word for word in name if not _among(word, known)]
+        if not absent:
+            continue
+        near = claim.around(absent[0].start, absent[-1].end)
+        for line in lines:
+            for rival in names(line):
+                new = [word for word in rival if not _among(word, claim.stems)]
+                if not new or _maybe_ordinary(rival, line) != _maybe_ordinary(name, claim):
+                    continue
+                # "Kate" may be added to "Winslet", but may not replace "Anna".
+                kin = len(absent) < len(name), len(new) < len(rival)
+                if kin[0] != kin[1] or _initials(name, rival) or _initials(rival, name):
+                    continue
+                if likeness(near, line.around(new[0].start, new[-1].end)) >= SAME_PLACE:
+                    if _maybe_ordinary(name, claim) and not _used_as_name(new[0], line.source):
+                        continue
+                    return shown(name, claim), shown(rival, line)
+    return None
+
+
+def _surroundings(line: Line) -> set[str]:
+    return line.stems | (
+        line.previous.stems if line.previous and len(line.previous.text) < 60 else set()
+    )
+
+
+def _maybe_ordinary(name: Name, wording: Wording) -> bool:
+    """One word at the start of a sentence or after a colon has its capital anyway."""
+    opens = not wording.text[: name[0].start].rstrip(" \"“'(")[-1:].isalnum()
+    opens &= not wording.text[: name[0].start].rstrip().endswith(",")
+    return len(name) == 1 and opens and name[0].text.removesuffix("'s").istitle()
+
+
+def _used_as_name(word: Word, source: Indexed) -> bool:
+    return re.search(rf"[a-z,] {re.escape(word.text)}\b", source.document.text) is not None
+
+
+def _among(word: Word, known: set[str]) -> bool:
+    others = _ALIASES.get(fold(word.text), ())
+    if word.stem in known or any(stem(other.upper()) in known for other in others):
+        return True
+    root = word.stem[: max(ROOT_LETTERS, len(word.stem) - 2)]
+    return len(root) >= ROOT_LETTERS and any(other.startswith(root) for other in known)
+
+
+def _initials(short: Name, long: Name) -> bool:
+    return len(short) == 1 and fold(short[0].text).startswith(
+        "".join(fold(w.text)[0] for w in long)
+    )
+
+
+def _traced(name: Name, source: Indexed) -> bool:
+    for word in name:
+        spelling = fold(re.sub("['’]s$", "", word.text))
+        others = [stem(other.upper()) for other in _ALIASES.get(spelling, ())]
+        if source.has(word.stem) or any(map(source.has, others)):
+            return True
+        if spelling in _WEEKDAYS:
+            continue
+        # "Germany" for "German", and "WeWork" for "We Work".
+        if len(spelling) > ROOT_LETTERS and spelling[: max(5, len(spelling) - 3)] in source.letters:
+            return True
+        if word.text.removesuffix("s").isupper() and 2 <= len(spelling) <= 6:
+            spelled_out = r"[a-z]+[ -](?:(?:of|and|for|the|on) )*".join(spelling.upper())
+            if re.search(rf"\b{spelled_out}[a-z]", source.document.text):
+                return True
+    return len(name) > 1 and source.has("".join(fold(word.text)[0] for word in name))

@@ -1,0 +1,54 @@
+"""Words that a claim takes from its source: in quotation marks, or as a whole sentence."""
+
+import re
+from collections.abc import Sequence
+
+from citewell.checking.locating import Indexed, Line
+from citewell.checking.wording import fold
+
+_QUOTED = re.compile(
+    r'(?<![\w"])"(?=\S)([^"]+)"|“([^”]+)”|„([^“”]+)[“”]|«([^»]+)»|「([^」]+)」'
+    r"|(?<![^\s(])['‘]((?:[^'’]|(?<=\w)['’](?=\w))+ (?:[^'’]|(?<=\w)['’](?=\w))+)['’](?!\w)"
+)
+# What may be left out of a quotation, or put into it.
+_GAP = re.compile(r"\.\.\.|…|\. \. \.|\[[^\]]*\]")
+# Case, spacing and punctuation are free, but not where they belong to a number.
+_OF_A_NUMBER = re.compile(r"(?<=\d)[.,](?=\d)|(?<!\w)[-−](?=\d)|[%$€£¥<>]")
+
+
+def false_quotation(claim: str, sources: Sequence[Indexed]) -> str | None:
+    """The first words in quotation marks that no source has."""
+    for match in _QUOTED.finditer(claim):
+        quoted = next(filter(None, match.groups()))
+        pieces = [piece for piece in map(fold, _GAP.split(quoted)) if piece]
+        if not any(_in_order(pieces, source.letters) for source in sources):
+            return quoted.strip(" ,.")
+    return None
+
+
+def _in_order(pieces: Sequence[str], letters: str) -> bool:
+    at = 0
+    for piece in pieces:
+        if (at := letters.find(piece, at)) < 0:
+            return False
+        at += len(piece)
+    return True
+
+
+def copied(claim: str, lines: Sequence[Line]) -> list[Line]:
+    """The consecutive lines that the claim repeats whole. A part of one may mean something else."""
+    wanted = _exact(claim)
+    for last in lines:
+        run: list[Line] = []
+        rest = wanted
+        line: Line | None = last
+        while rest and line and (own := _exact(line.text)) and rest.endswith(own):
+            run.insert(0, line)
+            rest, line = rest.removesuffix(own), line.previous
+        if run and not rest and last.text.endswith("?") == claim.rstrip().endswith("?"):
+            return run
+    return []
+
+
+def _exact(text: str) -> str:
+    return fold(_OF_A_NUMBER.sub(lambda match: f"x{ord(match[0])}x", text))

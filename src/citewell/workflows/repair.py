@@ -1,0 +1,170 @@
+"""Checking a draft's final wording, and repairing what fails.
+
+In order: look for support elsewhere in what was read; ask the judge about what is borderline; have
+the writer reword the rest, once; and leave what still fails to be marked.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from citewell.checking.claims import Case, Claim, Excerpt, Judgement
+from citewell.checking.facts import states_fact
+from citewell.domain.documents import Passage
+from citewell.domain.drafts import Part, Sentence, Span
+from citewell.domain.errors import ServiceError
+from citewell.domain.report import FAILING, Problem
+from citewell.llm import judging
+from citewell.workflows.context import Context
+from citewell.writing.draft import read_draft
+
+PASSAGES_PER_REWRITE = 2
+# A rewrite must keep this share of its sentence's words, or it is another sentence.
+KEPT_WORDS = 0.3
+
+
+@dataclass
+class _Placed:
+    sentence: Sentence
+    part: Part
+    claim: Claim
+    table_head: str
+
+
+class Repair:
+    def __init__(self, evidence: Sequence[Passage], context: Context) -> None:
+        """`evidence` is what the writer was shown."""
+        self._evidence = evidence
+        self._context = context
+        self._verifier = context.verifier
+
+    def begin(self, parts: Sequence[Part]) -> None:
+        """Start checking these parts while the writer goes on."""
+        for placed in _statements(parts):
+            self._verifier.begin(self._case(placed, self._evidence))
+
+    async def run(self, parts: Sequence[Part]) -> None:
+        """Give every sentence its verdict and quotes, rewording some in place."""
+        for part in parts:
+            for sentence in part.sentences:
+                sentence.verdict, sentence.reason = "uncited", "It states no new fact."
+        statements = list(_statements(parts))
+        await self._judge(statements, self._evidence, widen=True)
+        if failing := [placed for placed in statements if placed.sentence.verdict in FAILING]:
+            await self._reword(failing, {placed.sentence.text for placed in statements})
+
+    def _case(self, placed: _Placed, evidence: Sequence[Passage]) -> Case:
+        documents = self._context.record.documents
+        spans = placed.sentence.cites or map(Span.of, evidence)
+        return placed.claim, [Excerpt(documents[url], start, end) for url, start, end in spans]
+
+    async def _judge(
+        self, statements: Sequence[_Placed], evidence: Sequence[Passage], widen: bool
+    ) -> None:
+        cases = [self._case(placed, evidence) for placed in statements]
+        judgements = await self._verifier.check(cases)
+        if widen:
+            everything = [Excerpt.whole(d) for d in self._context.library.usable_documents()]
+            failing = [i for i, judgement in enumerate(judgements) if judgement.verdict in FAILING]
+            elsewhere = await self._verifier.check([(cases[i][0], everything) for i in failing])
+            for index, judgement in zip(failing, elsewhere, strict=True):
+                # Among many pages something always comes close, so a near miss does not count.
+                if judgement.verdict == "supported" and not judgement.borderline:
+                    judgements[index] = judgement
+        judgements = await self._verifier.second_opinions(cases, judgements)
+        for placed, judgement in zip(statements, judgements, strict=True):
+            _apply(judgement, placed.sentence)
+
+    async def _reword(self, failing: Sequence[_Placed], written: set[str]) -> None:
+        record = self._context.record
+        model = await self._context.roles.get("writer")
+        assert model is not None  # a digest has nothing to repair
+        record.say("checker", f"Rewording {len(failing)} statements that did not pass")
+        faults = [
+            judging.Fault(
+                placed.sentence.markdown if placed.table_head else placed.sentence.text,
+                placed.sentence.reason,
+                self._nearest(placed.sentence),
+            )
+            for placed in failing
+        ]
+        try:
+            texts, evidence = await judging.rewrite(model, faults)
+        except ServiceError as error:
+            message = f"{error} The statements that did not pass were not reworded."
+            record.note(Problem(kind="repair_failed", message=message))
+            return
+
+        offers: list[tuple[_Placed, list[_Placed]]] = []
+        for index, text in texts.items():
+            old = failing[index]
+            row = f"{old.table_head}\n| {' '.join(text.split()).strip('| ')} |"
+            parts = read_draft(row if old.table_head else text, evidence)
+            new = [sentence for part in parts for sentence in part.sentences]
+            if _rewords(old.sentence, new) and written.isdisjoint(s.text for s in new):
+                claims = [old.claim._replace(text=sentence.text) for sentence in new]
+                offers.append(
+                    (old, [_Placed(s, old.part, c, "") for s, c in zip(new, claims, strict=True)])
+                )
+        offered = [placed for _, replacement in offers for placed in replacement]
+        await self._judge(offered, list(evidence.values()), widen=False)
+        for old, replacement in offers:
+            if all(placed.sentence.verdict == "supported" for placed in replacement):
+                at = next(i for i, s in enumerate(old.part.sentences) if s is old.sentence)
+                old.part.sentences[at : at + 1] = [placed.sentence for placed in replacement]
+
+    def _nearest(self, sentence: Sentence) -> list[Passage]:
+        """The evidence to reword it from: what it cites or was checked against, else the closest."""
+        spans, words = [*sentence.cites, *sentence.quotes], _words(sentence.text)
+
+        def closeness(passage: Passage) -> tuple[bool, int]:
+            named = any(
+                s.url == passage.url and passage.start <= s.start < passage.end for s in spans
+            )
+            return named, len(words & _words(passage.text))
+
+        ranked = sorted(self._evidence, key=closeness, reverse=True)[:PASSAGES_PER_REWRITE]
+        return [p for p in ranked if closeness(p)[0]] or ranked[:1]
+
+
+def _statements(parts: Sequence[Part]) -> Iterator[_Placed]:
+    """The sentences that need checking, each with the context that it is read in."""
+    heading = before = head = ""
+    for part in parts:
+        if part.kind == "heading":
+            heading, before = part.markdown.lstrip("# "), ""
+        elif part.kind == "fixed":
+            head = part.markdown
+        for sentence in part.sentences:
+            row = part.kind == "row"
+            if sentence.cites or sentence.invented or row or states_fact(sentence.text):
+                claim = Claim(sentence.text, before, heading)
+                yield _Placed(sentence, part, claim, head if row else "")
+            before = before if row else sentence.text
+
+
+def _apply(judgement: Judgement, sentence: Sentence) -> None:
+    sentence.verdict, sentence.score = judgement.verdict, judgement.score
+    sentence.reason = judgement.reason
+    if sentence.cites:
+        sentence.quotes = judgement.quotes or sentence.cites
+    elif judgement.verdict in ("unsupported", "unchecked"):
+        # The nearest words are no support, and must not be shown as a citation.
+        sentence.quotes = []
+        if judgement.verdict == "unsupported" and not judgement.final:
+            sentence.reason = "Nothing that was read supports it."
+    else:
+        sentence.quotes = judgement.quotes
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[a-z]{3,}|[^\W\x00-\x7f]", text.lower()))
+
+
+def _rewords(old: Sentence, new: Sequence[Sentence]) -> bool:
+    if not new or any(sentence.invented for sentence in new):
+        return False
+    before, after = _words(old.text), _words(" ".join(sentence.text for sentence in new))
+    return len(before & after) >= KEPT_WORDS * min(len(before), len(after))

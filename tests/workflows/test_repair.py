@@ -1,0 +1,163 @@
+"""What happens to a writer's mistakes, through whole runs."""
+
+import re
+
+import pytest
+from standins import world
+from standins.models import Failure
+from standins.world import QUESTION
+
+from citewell import Researcher, UsageError
+
+GPT = "openai:gpt-4o-mini"
+TRUE = "The Marlow Point tidal plant produced 412 gigawatt-hours of electricity in 2024"
+
+
+def run(docs, model, sentence, strict=False, **replies):
+    """A true sentence, then `sentence`, in which {plant} and {fish} are those passages' ids."""
+
+    def report(call):
+        ids = {"plant": call.label_of("412 gigawatt"), "fish": call.label_of("Salmon numbers")}
+        return f"{TRUE} [{ids['plant']}].\n\n{sentence.format(**ids)}"
+
+    standin = model(world.script(report, **replies))
+    researcher = Researcher(docs=[docs], model=GPT)
+    return researcher.ask(QUESTION, strict=strict), standin
+
+
+def body(report):
+    return report.markdown.partition("## Checks")[0]
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Output fell 12% from the year before [{plant}].",
+        "Output rose 21% from the year before [{plant}].",
+        'Orle Energy called the year "a triumph of engineering" [{plant}].',
+        "The plant opened in 2011 and was designed by Siemens [{plant}].",
+        "The plant employs 300 people.",
+        "The plant won a national award in 2020 [99].",
+        "The plant won a national award in 2020 [E77].",
+        "The plant won a [national award](https://evil.test/prize) in 2020.",
+        "- The plant has 42 bulb turbines [{plant}]",
+        "| Plant | Turbines |\n|---|---|\n| Marlow Point | 42 [{plant}] |",
+    ],
+)
+def test_a_wrong_statement_is_marked_and_accounted_for(docs, model, sentence):
+    report, _ = run(docs, model, sentence)
+    true, wrong = report.statements
+    assert true.verdict == "supported"
+    assert wrong.verdict in ("contradicted", "unsupported", "partial") and wrong.reason
+    assert body(report).count("⚠") == 1
+    assert "1 of 2 statements" in report.markdown
+    assert not re.search(r"evil|\[99|E77", report.markdown)
+
+
+def test_the_reason_names_both_figures(docs, model):
+    report, _ = run(docs, model, "Output rose 21% from the year before [{plant}].")
+    assert "12%" in report.statements[1].reason and "21%" in report.statements[1].reason
+
+
+@pytest.mark.parametrize("citation", ["[{plant}]", "[E77]", "[3]", ""])
+def test_a_true_sentence_gets_the_source_that_supports_it(docs, model, citation):
+    report, standin = run(
+        docs, model, f"A fish pass was added in 2019 {citation}.".replace(" .", ".")
+    )
+    assert "A fish pass was added in 2019 [2]." in report.markdown
+    assert report.sources[1].url.endswith("fish.md")
+    assert not any("rewrites" in call.fields for call in standin.calls)
+
+
+def test_analysis_is_left_alone(docs, model):
+    report, _ = run(docs, model, "Readers should weigh these points with care.")
+    assert report.statements[1].verdict == "uncited"
+    assert "⚠" not in report.markdown
+
+
+def test_failures_are_reworded_in_one_call_and_checked_again(docs, model):
+    def rewrites(call):
+        plant = call.label_of("412 gigawatt")
+        mended = f"Output rose 12% from the year before [{plant}]."
+        still_wrong = f"The plant has 25 bulb turbines [{plant}]."
+        return {"rewrites": [{"number": 1, "text": mended}, {"number": 2, "text": still_wrong}]}
+
+    report, standin = run(
+        docs,
+        model,
+        "Output rose 21% from the year before [{plant}]. The plant has 42 bulb turbines [{plant}].",
+        rewrites=rewrites,
+    )
+    assert [s.verdict == "supported" for s in report.statements] == [True, True, False]
+    assert "rose 12% from the year before [1]. The plant has 42" in report.markdown
+    assert sum("rewrites" in call.fields for call in standin.calls) == 1
+
+
+def test_a_table_row_is_reworded_as_a_row(docs, model):
+    def rewrites(call):
+        row = f"Marlow Point tidal plant | 24 [{call.label_of('24 bulb')}]"
+        return {"rewrites": [{"number": 1, "text": row}]}
+
+    table = "| Plant | Bulb turbines |\n|---|---|\n| Marlow Point tidal plant | 42 [{plant}] |"
+    report, _ = run(docs, model, table, rewrites=rewrites)
+    assert "| --- | --- |\n| Marlow Point tidal plant | 24 [1] |" in report.markdown
+
+
+def test_strict_removes_what_fails_and_says_so(docs, model):
+    report, _ = run(docs, model, "## Growth\n\nOutput rose 21% [{plant}].", strict=True)
+    assert [statement.verdict for statement in report.statements] == ["supported"]
+    assert "21%" not in report.markdown and "Growth" not in report.markdown
+    assert "removed" in [problem.kind for problem in report.problems]
+
+
+def test_a_failed_rewrite_costs_nothing_but_itself(docs, model):
+    report, _ = run(docs, model, "Output rose 21% [{plant}].", rewrites=Failure(400))
+    assert len(report.statements) == 2
+    assert "repair_failed" in [problem.kind for problem in report.problems]
+
+
+def test_headings_and_code_cannot_carry_inventions_unmarked(docs, model):
+    report, _ = run(
+        docs, model, "## 1. A rise of 21%\n\n```\noutput = 999\n```\n\n## In 2024\n\nSo."
+    )
+    assert "A rise of 21% (⚠" in report.markdown and "In 2024\n" in report.markdown
+    assert "code above is the model's own" in report.markdown
+
+
+def test_without_a_checker_the_report_is_delivered_unchecked(docs, model, monkeypatch, tmp_path):
+    monkeypatch.setenv("CITEWELL_CHECKER", str(tmp_path / "missing"))
+    report, _ = run(docs, model, "Two of the turbines were swapped for new ones [{plant}].")
+    assert report.statements[1].verdict == "unchecked" and report.statements[1].quotes
+    assert "(⚠ unchecked)" in report.markdown
+    assert any("missing" in problem.message for problem in report.problems)
+
+
+GERMAN = "Das Kraftwerk wurde im Jahr {} eröffnet und wird von der Firma Orle Energy betrieben."
+YES = {"verdicts": [{"number": 1, "reason": "It says so.", "verdict": "supported"}]}
+
+
+def test_another_language_goes_to_the_judge_or_stays_unchecked(model):
+    claim, text = GERMAN.format(2011), world.PLANT[1]
+    assert Researcher().check_claim(claim, text).verdict == "unchecked"
+    standin = model(world.script(verdicts=YES))
+    statement = Researcher(model=GPT).check_claim(claim, text)
+    assert statement.verdict == "supported" and GPT in statement.reason
+    assert "opened in 2011" in standin.calls[0].text
+
+
+def test_the_judge_cannot_overrule_a_wrong_figure_or_a_false_quotation(model):
+    model(world.script(verdicts=YES))
+    researcher = Researcher(model=GPT)
+    for claim in (GERMAN.format(2013), 'The plant is "the largest in the world".'):
+        assert researcher.check_claim(claim, world.PLANT[1]).verdict != "supported"
+
+
+def test_check_claim_quotes_the_text_as_it_was_given():
+    text = f"  {world.BREAD[0]}\r\n\r\n{world.PLANT[1]}\n"
+    statement = Researcher().check_claim("Orle Energy runs the plant.", text)
+    [quote] = statement.quotes
+    assert statement.verdict == "supported"
+    assert text[quote.start : quote.end] == quote.text and "Orle Energy" in quote.text
+    assert Researcher().check_claim("Orle Energy runs the plant.", "").verdict == "unsupported"
+    with pytest.raises(UsageError, match="claim is empty"):
+        Researcher().check_claim(" ", text)
