@@ -17,8 +17,9 @@ _HEADING = re.compile(
     r"|quellen(?:verzeichnis)?|literatur(?:verzeichnis)?|références|bibliographie|referencias"
     r"|fuentes|bibliograf[ií]a|referências|fontes|fonti|bronnen"
     r"|источники|(?:список )?литератур[аы]"
-    r"|(?:主要)?[参參]考(?:文[献獻]|[资資]料|[来來]源|链接)?|引用(?:文献|来源)?"
-    r"|(?:资料|数据|信息)?来源|出典|脚注|참고 ?(?:문헌|자료)|출처)"
+    r"|(?:主要)?[参參]考(?:文[献獻]|[资資]料|[来來]源|链接)?"
+    r"|引用(?:文献|来源)?|(?:资料|数据|信息)?来源|出典|脚注"
+    r"|참고 ?(?:문헌|자료)|출처)"
     r"(?: (?:and|&) (?:references|sources|notes|citations|further reading))? ?[:：]?",
     re.IGNORECASE,
 )
@@ -32,6 +33,8 @@ _CITATION = re.compile(rf"[\[【［{marks.RAISED}]\d|[¹²³⁴-⁹]")
 _YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d(?!\d)")
 _WORD = re.compile(r"\w")
 _OWN_ACCOUNT = re.compile(r"\d+ of \d+ statements of fact ")
+_DIGEST = "This is a digest of verbatim quotations"
+_DIGEST_LABEL = re.compile(f"{_DIGEST}.*|From .*:")
 
 
 @dataclass
@@ -81,14 +84,15 @@ def separate(marked: marks.Marked) -> tuple[list[tuple[int, Part]], list[Entry]]
 
 
 def _without_own_account(parts: Sequence[Part]) -> Iterator[Part]:
-    """citewell's own reports say how their checks went, which is not part of what they state."""
-    is_own = skipping = False
+    """citewell's own reports say how they were made and checked, which is no statement."""
+    is_own = is_digest = skipping = False
     for part, following in zip(parts, [*parts[1:], None], strict=False):
         if part.kind == "heading":
             skipping = is_own and part.text == "Problems"
             if part.text == "Checks" and following and _OWN_ACCOUNT.match(following.text):
                 is_own = skipping = True
-        if not skipping:
+        is_digest = is_digest or part.text.startswith(_DIGEST)
+        if not skipping and not (is_digest and _DIGEST_LABEL.fullmatch(part.text)):
             yield part
 
 
