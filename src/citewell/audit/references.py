@@ -24,7 +24,8 @@ _HEADING = re.compile(
     re.IGNORECASE,
 )
 _LABEL = re.compile(
-    r"(?:[\[【［](?P<bracketed>\d{1,4})[\]】］](?! ?[\[【［]\d)|\[(?P<note>\^[^\s\[\]]{1,50})\](?=:)"
+    r"(?:[\[【［](?P<bracketed>\d{1,4})[\]】］](?! ?[\[【［]\d)"
+    r"|\[(?P<note>\^[^\s\[\]]{1,50})\](?=:)"
     rf"|{marks.RAISED}\[?(?P<raised>\d{{1,4}})\]?{marks.END_RAISED}"
     r"|\(?(?P<counted>\d{1,4})(?:[.)](?= |$)|、))(?P<colon>[:：])?[ .]*"
 )
