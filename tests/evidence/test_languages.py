@@ -128,6 +128,16 @@ def test_chinese_japanese_and_korean_are_searchable(any_ranker, index_of, query,
     assert titles(any_ranker.evidence(query, [index_of(CJK)], 3))[:1] == [title]
 
 
+def test_a_chinese_question_follows_a_name_to_its_second_fact(ranker, index_of):
+    facts = {
+        "Salt Harvest": "Salt Harvest is a 1994 film about salt workers, directed by Ines Varga.",
+        "Ines Varga": "Ines Varga was born in Szeged and studied painting there.",
+    }
+    index = index_of(facts | ENGLISH | FILLER)
+    found = ranker.search("1994年那部关于盐场工人的电影的导演出生在哪里？", [index], 2)
+    assert set(titles(found)) == set(facts)
+
+
 def test_an_english_question_reads_a_mixed_folder(ranker, index_of):
     index = index_of(ENGLISH | CJK)
     assert titles(ranker.evidence("On which day is the library closed?", [index], 1)) == ["図書館"]

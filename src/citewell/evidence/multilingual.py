@@ -2,12 +2,13 @@
 
 from citewell.domain.events import OnProgress
 from citewell.evidence import language, outline, words
-from citewell.evidence.corpus import Corpus, embed_in_batches
+from citewell.evidence.corpus import Corpus, Key, embed_in_batches
 from citewell.evidence.runtime import Embedder, Reranker
-from citewell.evidence.search import Search, sigmoid
+from citewell.evidence.search import PER_SEED, Search, sigmoid
 
 EMBEDDED_WHOLE = 2500  # an index of up to this many passages, which takes about half a minute
 CHOSEN = 400  # passages of a larger one, for each query
+WEAK_LINK = 3
 
 
 class MultilingualSearch(Search):
@@ -44,6 +45,17 @@ class MultilingualSearch(Search):
                 chosen = outline.promising(index, sections, embedder, query, self._on_progress)
                 missing = index.without_vector(embedder.key, among=chosen[:CHOSEN])
             embed_in_batches(embedder, index, missing, self._on_progress)
+
+    def _names_something(self) -> bool:
+        return super()._names_something() or words.has_uncased_letters(self.query)
+
+    def _follow(self, seed: Key) -> dict[Key, float]:
+        """The reranker counts for so much here that a passage it has not read has no chance."""
+        links = super()._follow(seed)
+        unread = [key for key, link in links.items() if link > WEAK_LINK and key not in self.logits]
+        unread.sort(key=lambda key: -links[key] - self._values[key])
+        self._rerank(unread[: PER_SEED + 1])
+        return links
 
     def _answered(self) -> float:
         if not self.logits:

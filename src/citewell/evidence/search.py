@@ -65,6 +65,8 @@ class Search:
         self.query, self.corpus = query, corpus
         self.weights = corpus.weights(self._terms())
         self.logits: dict[Key, float] = {}
+        self._reranker = reranker
+        self._floor: float | None = None  # the logit that a passage which was not read stands at
         self.embedder = embedder if self.weights else None
         self.cosines = Cosines(corpus, self.embedder, query)
         self._words = set(words.split(query))
@@ -79,16 +81,9 @@ class Search:
             self.cosines.refresh()
         self._admit(_best(self._bm25, max(BY_WORDS, 2 * limit)))
         self._admit(self.cosines.nearest(max(self.by_meaning, limit)))
-        if reranker:
-            keys = _best(self._values, max(self.reranked, min(limit, 100)))
-            pairs = [(query, in_context(corpus.passage(key))) for key in keys]
-            self.logits = dict(zip(keys, reranker.logits(pairs), strict=True))
-            floor = min([*self.logits.values(), 0.0])
-            for key, logit in self.logits.items():
-                self._values[key] += self.reranker_weight * (logit - floor)
-                self._values[key] += ANSWERS * max(logit, 0)
+        self._rerank(_best(self._values, max(self.reranked, min(limit, 100))))
         # A chain of facts starts from something that the query names.
-        self._chain = (1 - self._answered()) * (1.0 if self._names else 0.4)
+        self._chain = (1 - self._answered()) * (1.0 if self._names_something() else 0.4)
 
     def hits(self) -> Iterator[Hit]:
         """Best first. Each next passage is valued for what it adds to those before it."""
@@ -117,6 +112,21 @@ class Search:
 
     def _embed_first(self, embedder: Embedder) -> None:
         self.corpus.embed_all_if_few(embedder, at_most=EMBEDDED_WHOLE)
+
+    def _names_something(self) -> bool:
+        return bool(self._names)
+
+    def _rerank(self, keys: list[Key]) -> None:
+        if self._reranker is None:
+            return
+        pairs = [(self.query, in_context(self.corpus.passage(key))) for key in keys]
+        logits = self._reranker.logits(pairs)
+        if self._floor is None:
+            self._floor = min([*logits, 0.0])
+        for key, logit in zip(keys, logits, strict=True):
+            self.logits[key] = logit
+            self._values[key] += self.reranker_weight * max(logit - self._floor, 0)
+            self._values[key] += ANSWERS * max(logit, 0)
 
     def _answered(self) -> float:
         """How likely it is that one passage answers the whole query, so that no hop is needed."""

@@ -50,6 +50,11 @@ def terms(query: str) -> list[str]:
     return ([word for word in found if word not in STOPWORDS] or found)[:MAX_TERMS]
 
 
+def has_uncased_letters(text: str) -> bool:
+    """True of a script without capitals, such as Chinese or Arabic, where `names` sees none."""
+    return any(unicodedata.category(letter) == "Lo" for letter in text)
+
+
 def names(text: str) -> list[str]:
     """The distinct runs of capitalised words, such as "Bank of England", in reading order."""
     found: list[str] = []
