@@ -23,6 +23,9 @@ FOREIGN_LINES = 120
 COVERED = 0.6
 CONTRADICTS = 0.55
 SAME_SUBJECT = 0.6
+SURE = 0.95
+PLAINLY = 1.8  # in the units of `wording.likeness`
+COUNTED = 2.0  # the log-odds of entailment at which a count that the source lacks may stand
 
 
 class Checker:
@@ -77,7 +80,7 @@ class _Case:
         sample = " ".join(line.text for line in self._nearest)
         self._english = language.is_english(claim.text) and language.is_english(sample)
         self._figures = quantities.compare(claim, candidates, translated=not self._english)
-        self._matched = [c.match.line for c in self._figures if c.match and not c.claimed.soft]
+        self._text, self._giving = quantities.respelled(claim, self._figures)
 
     def judge(self) -> Judgement:
         candidates = self._candidates
@@ -85,12 +88,10 @@ class _Case:
             reason = f"The source does not have the words “{quoted}”."
             return Judgement("unsupported", 0.0, reason, self._quotes(self._nearest), final=True)
         failing = [comparison for comparison in self._figures if comparison.fails]
-        if wrong := next((comparison for comparison in failing if comparison.rival), None):
-            assert wrong.rival
-            reason = f"The source says {wrong.rival.figure.text}, not {wrong.claimed.text}."
-            return Judgement("contradicted", 0.0, reason, [wrong.rival.line.span], final=True)
-        text = quantities.respelled(self._claim, self._figures)
-        if not failing and (lines := quotations.copied(text, candidates.lines)):
+        rivalled = [comparison for comparison in self._figures if comparison.rival]
+        if wrong := next((c for c in rivalled if not c.matches and not c.claimed.soft), None):
+            return _wrong_figure(wrong)
+        if not failing and (lines := quotations.copied(self._text, candidates.lines)):
             return Judgement("supported", 1.0, "The source gives the same figures.", _spans(lines))
 
         model = self._models.checker() if self._english else None
@@ -100,13 +101,29 @@ class _Case:
                 return self._lacking_figure(failing[0], "unsupported", closest)
             cause = "is not available" if self._english else "reads only English"
             reason = f"Its figures and quotations hold, but the local model {cause}."
-            return Judgement("unchecked", 0.0, reason, self._quotes([*closest, *self._matched]))
-        reader = Reader(candidates, model, self._models)
-        if failing:
+            giving = [lines[0] for lines in self._giving.values()]
+            return Judgement("unchecked", 0.0, reason, self._quotes([*closest, *giving]))
+        if failing and not all(_may_be_counted(comparison) for comparison in failing):
             return self._lacking_figure(failing[0], self._shortfall(), self._nearest)
         if name := names.missing(self._claim, candidates.sources):
             return self._lacking_name(names.shown(name, self._claim))
-        return self._entailed(text, reader)
+        reader = Reader(candidates, self._giving, model, self._models)
+        judgement = self._entailed(self._text, reader)
+        for comparison in rivalled[:2]:
+            if self._prefers_rival(comparison, judgement, reader):
+                return _wrong_figure(comparison)
+        if failing and not (judgement.signals and judgement.signals.entailment >= COUNTED):
+            return self._lacking_figure(failing[0], self._shortfall(), self._nearest)
+        return judgement
+
+    def _prefers_rival(self, comparison: Comparison, own: Judgement, reader: Reader) -> bool:
+        """The source has both figures. Whether the claim fits it better with the other one."""
+        claimed, rival, text = comparison.claimed, comparison.rival, self._claim.text
+        assert rival is not None
+        mended = text[: claimed.start] + rival.figure.text + text[claimed.end :]
+        lines = self._candidates.in_order([rival.line, *self._nearest[:1]])
+        entails = reader.entails(mended, lines)
+        return entails >= 0.5 and (not own.signals or scoring.log_odds(entails) >= own.signals.unaided)
 
     def _shortfall(self) -> Verdict:
         """For a claim with a detail that the source lacks: whether the rest is there."""
@@ -117,8 +134,7 @@ class _Case:
     def _lacking_figure(
         self, lacking: Comparison, verdict: Verdict, lines: list[Line]
     ) -> Judgement:
-        # A count in words may be the writer's own count of a list, which a judge can confirm.
-        final = lacking.claimed.in_digits
+        final = not _may_be_counted(lacking)
         reason = f"The source does not give {lacking.claimed.text} for this."
         return Judgement(verdict, 0.1, reason, self._quotes(lines), final, borderline=not final)
 
@@ -131,7 +147,7 @@ class _Case:
         return Judgement(verdict, 0.2, reason, quotes, borderline=verdict == "partial")
 
     def _entailed(self, text: str, reader: Reader) -> Judgement:
-        whole = reader.read(text, self._matched)
+        whole = reader.read(text)
         reading, weak = whole, ""
         parts = clauses.clauses(text)
         found = set().union(*(line.stems | line.source.label.stems for line in whole.lines))
@@ -149,27 +165,22 @@ class _Case:
                 reading = (
                     readings[weakest]._replace(lines=[*whole.lines, *lines]) if holding else whole
                 )
-            elif not passed and whole.signals.contradiction < CONTRADICTS:
+            elif not passed and whole.contradicts < CONTRADICTS:
                 reading = readings[weakest]._replace(lines=lines)
         judgement = self._scored(reading, weak)
-        objection = (
-            self._objection(text, reading, reader)
-            if reading.score >= scoring.BORDERLINE[0] or judgement.verdict == "contradicted"
-            else None
-        )
-        if objection:
-            doubt = whole.entails >= 0.5
+        if objection := self._objection(text, reading, reader):
+            doubt = reading.score >= scoring.SUPPORTED
             return Judgement("contradicted", 0.1, objection, judgement.quotes, borderline=doubt)
         return replace(judgement, signals=reading.signals)
 
     def _scored(self, reading: Reading, weak: str) -> Judgement:
-        score, signals = reading.score, reading.signals
+        score = reading.score
         verdict: Verdict
         if score >= scoring.SUPPORTED:
             verdict, reason = "supported", "The quotation says this in other words."
         elif weak:
             verdict, reason = "partial", f"The source does not support this part: “{weak}”"
-        elif signals.contradiction >= CONTRADICTS:
+        elif reading.contradicts >= CONTRADICTS:
             verdict, reason = "contradicted", "The quotation says otherwise."
         elif score >= scoring.BORDERLINE[0]:
             verdict, reason = "partial", "The source comes close, but does not say all of this."
@@ -184,17 +195,15 @@ class _Case:
             Wording(text),
             self._candidates.in_order([*reading.lines, *self._nearest[:1]]),
         )
-        swap = (
-            names.replaced(claim, lines)
-            or polarity.reversed_direction(claim, lines)
-            or polarity.reversed_negation(claim, lines)
-        )
-        if swap:
+        if swap := names.replaced(claim, lines):
             return _instead(*swap)
+        for find in (polarity.reversed_direction, polarity.reversed_negation):
+            if (found := find(claim, lines)) and _convincing(found, reading, reader, lines):
+                return _instead(found.claimed, found.stated)
         if reading.score < scoring.SUPPORTED:
             return None
         denial = polarity.unmatched_denial(claim, lines)
-        if denial and reading.entails < 0.95:
+        if denial and reading.entails < SURE:
             return f"The source does not say “{denial}”."
         opposite = polarity.affirmed(claim)
         if opposite and reader.entails(opposite, reading.lines) >= reading.entails:
@@ -211,6 +220,29 @@ class _Case:
 
     def _quotes(self, lines: Sequence[Line]) -> list[Span]:
         return _spans(self._candidates.in_order(lines))
+
+
+def _convincing(found: polarity.Reversal, own: Reading, reader: Reader, lines: list[Line]) -> bool:
+    """Matching words can mislead, so the model is asked how the mended claim fares."""
+    if found.mended is None:
+        unsure = own.score >= scoring.BORDERLINE[0] and own.entails < SURE
+        return unsure or found.closeness >= PLAINLY
+    if own.score < scoring.SUPPORTED:
+        return found.closeness >= PLAINLY
+    return own.entails < SURE or reader.entails(found.mended, lines) >= 0.5
+
+
+def _wrong_figure(comparison: Comparison) -> Judgement:
+    assert comparison.rival is not None
+    _, line, stated = comparison.rival
+    reason = f"The source says {stated.text}, not {comparison.claimed.text}."
+    return Judgement("contradicted", 0.0, reason, [line.span], final=True)
+
+
+def _may_be_counted(comparison: Comparison) -> bool:
+    """A small count in words may be the writer's own, of things that the source lists."""
+    claimed = comparison.claimed
+    return not (claimed.in_digits or claimed.unit or claimed.days) and claimed.values[0] <= 12
 
 
 def _instead(claimed: str, stated: str) -> str:

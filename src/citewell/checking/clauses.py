@@ -18,8 +18,9 @@ _SUBJECT = re.compile(
     rf"(?P<subject>[^,;:]{{2,70}}?)(?:, [^,]{{1,80}},)? {_ADVERB}{_VERB}"
 )
 _JOINT = re.compile(
-    rf"; (?:and |but |however, )?|,? (?:but|while|whereas|although|though|yet) (?!also)|, (?:and|so) "
-    rf"(?=(?:\S+ ){{0,5}}?{_VERB})| and (?={_ADVERB}{_VERB} |(?:it|they|he|she) )|, (?=which |who )"
+    rf"; (?:and |but |however, )?|,? (?:but|while|whereas|although|though|yet) (?!also)"
+    rf"|, (?:and|so) (?=(?:\S+ ){{0,5}}?{_VERB})"
+    rf"| and (?={_ADVERB}{_VERB} |(?:it|they|he|she) )|, (?=which |who )"
     r"|, (?=[a-z]{3,}ing (?:the|a|an|it|its|their|to|in) )"
 )
 _KINDS = """company firm group bank agency organisation organization start-up startup plant project

@@ -1,7 +1,8 @@
 """Asking the entailment model about one claim, with as few and as short passes as will do."""
 
+import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from citewell.checking import scoring
@@ -32,6 +33,7 @@ class _Pass(NamedTuple):
 class Reading(NamedTuple):
     lines: list[Line]
     entails: float
+    contradicts: float  # 0 for a model that does not tell contradiction from silence
     signals: Signals
 
     @property
@@ -40,63 +42,76 @@ class Reading(NamedTuple):
 
 
 class Reader:
-    def __init__(self, candidates: Candidates, model: Entailment, models: LocalModels) -> None:
+    def __init__(
+        self,
+        candidates: Candidates,
+        figures: Mapping[str, Sequence[Line]],
+        model: Entailment,
+        models: LocalModels,
+    ) -> None:
+        """`figures` has, for each figure of the claim, the lines that give it, the best first."""
         self._candidates = candidates
+        self._figures = figures
         self._model = model
         self._models = models
 
-    def read(self, claim: str, needed: Sequence[Line] = ()) -> Reading:
+    def read(self, claim: str) -> Reading:
         """The best stretch of the source; failing that, lines gathered from all over it.
 
         Lines taken out of their places can seem to say what none of them says. So what the best
-        stretch says by itself, for or against the claim, is always part of the score.
+        stretch says by itself is always part of the score.
         """
         candidates, wanted = self._candidates, stems(claim)
-        own = best = self._pass(claim, candidates.stretch(wanted, needed))
-        if own.entails < CONVINCED:
-            tried = [own.lines]
-            for lines, together in self._others(claim, wanted, needed):
-                if (lines := self._in_context(lines)) not in tried and len(tried) < MOST_PASSES:
-                    tried.append(lines)
-                    other = self._pass(claim, lines)
-                    best = max(best, other, key=lambda result: result.entails)
-                    own = other if together and other.entails > max(own.entails, 0.5) else own
-                    if best.entails >= CONVINCED:
-                        break
+        favoured = [lines[0] for figure, lines in self._figures.items() if figure in claim]
+        own = best = self._pass(claim, self._completed(claim, candidates.stretch(wanted, favoured)))
+        tried = [own.lines]
+        others = self._others(claim, wanted, favoured)
+        while best.entails < CONVINCED and len(tried) < MOST_PASSES and (more := next(others, None)):
+            if (lines := self._completed(claim, more[0])) not in tried:
+                tried.append(lines)
+                other = self._pass(claim, lines)
+                best = max(best, other, key=lambda result: result.entails)
+                own = other if more[1] and other.entails > own.entails else own
         anywhere = [stem for stem in wanted if any(s.has(stem) for s in candidates.sources)]
         signals = Signals(
             scoring.log_odds(best.entails),
             scoring.log_odds(own.entails),
-            own.contradicts * own.covers,
             best.covers,
             candidates.share(wanted, anywhere),
+            math.log(len(wanted) + 1),
         )
-        return Reading(best.lines, best.entails, signals)
+        return Reading(best.lines, best.entails, own.contradicts * own.covers, signals)
 
     def entails(self, claim: str, lines: Sequence[Line]) -> float:
         return self._pass(claim, lines).entails
 
     def _others(
-        self, claim: str, wanted: set[str], needed: Sequence[Line]
+        self, claim: str, wanted: set[str], favoured: Sequence[Line]
     ) -> Iterator[tuple[list[Line], bool]]:
         """More lines to try, each with whether they stand together."""
         if sum(len(line.text) for line in self._candidates.lines) <= SHORT_SOURCE:
             yield self._candidates.lines, True
-        yield self._candidates.cover(wanted, needed), False
+        yield self._candidates.cover(wanted, favoured), False
         closest = self._closest(claim)
+        yield closest[:3], False
         yield closest[:1], True
-        yield [*closest[:3], *needed], False
 
-    def _in_context(self, lines: Sequence[Line]) -> list[Line]:
-        """In order, and each after the line that its "it" or "this" points to."""
-        before = [line.previous for line in lines if line.previous and _LEANS_BACK.match(line.text)]
-        return self._candidates.in_order(_fitting(list(dict.fromkeys([*lines, *before]))))
+    def _completed(self, claim: str, lines: Sequence[Line]) -> list[Line]:
+        """In order, with a line for each figure, and with what an "it" or "this" points to."""
+        chosen = list(lines[:1])
+        for figure, giving in self._figures.items():
+            if figure in claim:
+                chosen.append(next((line for line in giving if line in lines), giving[0]))
+        chosen += lines
+        chosen += [line.previous for line in chosen if line.previous and _LEANS_BACK.match(line.text)]
+        return self._candidates.in_order(_fitting(list(dict.fromkeys(chosen))))
 
     def _pass(self, claim: str, lines: Sequence[Line]) -> _Pass:
-        wanted, lines = stems(claim), self._in_context(lines)
+        wanted = stems(claim)
         premise = _premise(lines, wanted)
         [(entails, contradicts)] = self._model.chances([(premise, claim)])
-        return _Pass(lines, entails, contradicts, self._candidates.share(wanted, stems(premise)))
+        covers = self._candidates.share(wanted, stems(premise))
+        return _Pass(list(lines), entails, contradicts, covers)
 
     def _closest(self, claim: str) -> list[Line]:
         lines = self._candidates.ranked(stems(claim), RERANKED)

@@ -7,7 +7,8 @@ from citewell.checking.wording import stems
 
 _ABOUT_THE_REPORT = re.compile(
     r"\b(?:this|the following|the next|the) (?:report|section|table|list|summary|analysis)"
-    r" (?:below |above )?(?:will|covers?|examines?|compares?|summari[sz]es?|lists?|looks|gives|sets)\b"
+    r" (?:below |above )?(?:will|covers?|examines?|compares?"
+    r"|summari[sz]es?|lists?|looks|gives|sets)\b"
     r"|\b(?:sources?|evidence|documents?|passages?|material|research)\b[^.]{0,40}"
     r"\b(?:do(?:es)? not|did not|don't|doesn't|no|silent|nothing|lacks?|disagrees?|differs?|"
     r"conflicts?|thin|limited|scarce)\b"
@@ -21,7 +22,7 @@ _JUDGEMENT = re.compile(
     r"|important|caution|on balance|overall|taken together|in short|in sum\w*|in conclusion"
     r"|therefore|trade-?offs?|if you|you (?:can|need|want))\b"
     r"|^(?:consider|use|prefer|avoid|check|ask|treat|compare|verify|confirm|review|note|see|make"
-    r"|keep|start|choose|ensure|monitor|watch|plan|try|read|look|do not|don't)\b",
+    r"|keep|start|choose|ensure|monitor|watch|plan|try|read|look|do not|don't|set|run|add|I|I'll|let me|let's)\b",
     re.IGNORECASE,
 )
 _JUDGEMENT_ELSEWHERE = re.compile(

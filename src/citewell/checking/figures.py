@@ -53,7 +53,8 @@ _DIGITS = (
 )
 _WORDS = (
     rf"(?:{_SMALL}|an?(?= (?:dozen|hundred|thousand|[mb]illion|trillion|decade)\b))"
-    rf"(?:[ -](?:{_SMALL})\b| hundred\b(?: and(?= (?:{_SMALL})\b))?| thousand(?= (?:{_SMALL})\b)){{0,8}}\b"
+    rf"(?:[ -](?:{_SMALL})\b| hundred\b(?: and(?= (?:{_SMALL})\b))?"
+    rf"| thousand(?= (?:{_SMALL})\b)){{0,8}}\b"
 )
 _NUMBER = re.compile(
     rf"(?:(?<![a-z])(?P<sign>{_SIGNS}) ?)?"
@@ -81,11 +82,14 @@ _HEDGE = re.compile(rf"(?<![a-z])({_any_of(spellings.HEDGES)}) ?$", re.IGNORECAS
 _RANGE = re.compile(r" ?[-–—~至到] ?| (?:to|and|or) ")
 # A table row names its unit in the column: "Revenue ($ million): 1,500".
 _COLUMN = re.compile(r"[(,] ?(?:in )?([^():;]{1,25})\)?: $|(%|percent\w*)[^:;]{0,25}: $", re.I)
+# `re` ignores the difference between these and ASCII letters, but `str.lower` does not.
+_LOOKALIKES = str.maketrans("ſıİ\u212a", "siIK")
 _COLUMN_WORD = re.compile(r"[a-z]+|\S")
 
 
 def find(text: str) -> list[Figure]:
     """In reading order, and never overlapping."""
+    written, text = text, text.translate(_LOOKALIKES)
     taken = bytearray(len(text))
     found = []
     for figure in _candidates(text):
@@ -96,7 +100,8 @@ def find(text: str) -> list[Figure]:
     for at, (low, high) in enumerate(pairwise(list(found))):
         if _RANGE.fullmatch(text, low.end, high.start):
             found[at : at + 2] = _as_range(found[at], high, text[low.end : high.start])
-    return [_hedged(figure, text) for figure in found]
+    hedged = (_hedged(figure, text) for figure in found)
+    return [replace(figure, text=written[figure.start : figure.end]) for figure in hedged]
 
 
 def _candidates(text: str) -> Iterator[Figure]:
@@ -213,7 +218,7 @@ def _hedged(figure: Figure, text: str) -> Figure:
     if hedge[1].lower() == "over" and figure.unit and figure.unit.dimension == "time":
         return figure  # "over three years" is mostly a span of time, not a bound
     start, kind = hedge.start(), spellings.HEDGES[hedge[1].lower()]
-    return replace(figure, start=start, text=text[start : figure.end], hedge=kind)
+    return replace(figure, start=start, hedge=kind)
 
 
 def comparable(claimed: Figure, stated: Figure) -> bool:

@@ -139,7 +139,7 @@ class Candidates:
         for stem in sorted(wanted):
             holding = [(s, chunk) for s in self.sources for chunk in s.chunks.get(stem, ())]
             rarity = math.log(1 + len(ranges) / max(len(holding), 1))
-            scores.update(dict.fromkeys(holding, rarity))  # type: ignore[arg-type]
+            scores.update(dict.fromkeys(holding, rarity))
         # Short excerpts are all read: they are what the writer cited.
         size = sum(excerpt.end - excerpt.start for excerpt in excerpts)
         most = len(ranges) if size <= CHUNKS_READ * CHUNK else CHUNKS_READ

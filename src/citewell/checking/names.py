@@ -12,9 +12,9 @@ ROOT_LETTERS = 4
 _WEEKDAYS = frozenset("monday tuesday wednesday thursday friday saturday sunday".split())
 _TITLES = frozenset("mr mrs ms dr prof sir inc ltd corp co plc llc jr st".split())
 # Adjectives that do not begin as their countries do, and the countries' other names.
-_KIN = """british britain uk england english scotland; american america us usa states; french france;
-dutch netherlands holland; spanish spain; swiss switzerland; danish denmark; welsh wales; greek greece;
-irish ireland; polish poland; finnish finland; eu european europe"""
+_KIN = """british britain uk england english scotland; american america us usa states;
+french france; dutch netherlands holland; spanish spain; swiss switzerland; danish denmark;
+welsh wales; greek greece; irish ireland; polish poland; finnish finland; eu european europe"""
 _ALIASES = {name: line.split() for line in _KIN.split(";") for name in line.split()}
 
 Name = list[Word]

@@ -58,6 +58,8 @@ CLEARLY = 1.5
 class Reversal(NamedTuple):
     claimed: str
     stated: str
+    closeness: float
+    mended: str | None  # the claim as the source would have it, where that is a simple change
 
 
 def reversed_direction(claim: Wording, lines: Sequence[Wording]) -> Reversal | None:
@@ -74,7 +76,9 @@ def reversed_direction(claim: Wording, lines: Sequence[Wording]) -> Reversal | N
                     score = likeness(near, line.around(other.start, other.end))
                     best[side == own[1]] = max(best[side == own[1]], (score, other.text))
         if best[False][0] >= max(CLOSE, CLEARLY * best[True][0]):
-            return Reversal(word.text, best[False][1])
+            closeness, stated = best[False]
+            mended = claim.text[: word.start] + stated.lower() + claim.text[word.end :]
+            return Reversal(word.text, stated, closeness, mended)
     return None
 
 
@@ -99,7 +103,8 @@ def reversed_negation(claim: Wording, lines: Sequence[Wording]) -> Reversal | No
                 score = likeness(near, line.around(other.start, other.end))
                 best[alike] = max(best[alike], (score, shown))
         if best[False][0] >= max(CLOSE, CLEARLY * best[True][0]):
-            return Reversal(own.get(word, word.text), best[False][1])
+            mended = affirmed(claim) if word in own else None
+            return Reversal(own.get(word, word.text), best[False][1], best[False][0], mended)
     return None
 
 

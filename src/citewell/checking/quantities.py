@@ -1,6 +1,6 @@
 """Holding each figure of a claim against the figure that stands in its place in the source."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,11 +8,11 @@ from citewell.checking.figures import Figure, agrees, comparable
 from citewell.checking.locating import Candidates, Line
 from citewell.checking.wording import Wording, likeness
 
-# In the units of `likeness`. A rival this close stands in the claimed figure's place, and it beats
-# an equal figure elsewhere if it is closer by both a factor and a margin.
-SAME_PLACE = 1.2
-CLEARLY, MARGIN = 1.3, 0.6
-NEARER = 0.4
+# In the units of `likeness`. A rival this close stands in the claimed figure's place. It beats an
+# equal figure by a margin, which is wider if it does not stand in the most relevant line.
+SAME_PLACE = 1.7
+NEARER = 0.1
+CLEARLY, MARGIN = 1.2, 0.4
 RELATED = 0.2  # a line with less of the claim's words is about something else
 
 
@@ -24,13 +24,13 @@ class Sighting(NamedTuple):
 
 class Comparison(NamedTuple):
     claimed: Figure
-    match: Sighting | None  # the source's figure that bears it out
-    rival: Sighting | None  # or else the one that it should have been
+    matches: list[Sighting]  # the source's figures that bear it out, the closest first
+    rival: Sighting | None  # one that fits its place better than they do
     implied: bool = False  # by the source's date, title or heading
 
     @property
     def fails(self) -> bool:
-        return bool(self.rival) or not (self.match or self.implied or self.claimed.soft)
+        return not (self.matches or self.implied or self.claimed.soft)
 
 
 def compare(claim: Wording, candidates: Candidates, translated: bool = False) -> list[Comparison]:
@@ -42,38 +42,45 @@ def _compare(
     claimed: Figure, claim: Wording, candidates: Candidates, translated: bool
 ) -> Comparison:
     near = claim.around(claimed.start, claimed.end)
-    matches, rivals = [], []
-    own = Wording(claimed.text).stems
-    for line in candidates.lines:
-        related = candidates.share(claim.stems - own, line.stems)
-        related = related if related >= RELATED else 0
+    matches: list[Sighting] = []
+    rivals: list[Sighting] = []
+    others = claim.stems - Wording(claimed.text).stems
+    relevance = {line: candidates.share(others, line.stems) for line in candidates.lines}
+    for line, related in relevance.items():
         for stated in line.figures:
             same = agrees(claimed, _with_year(stated, claimed, candidates))
             same |= translated and _same_digits(claimed, stated)
-            if same or (related and comparable(claimed, stated)):
+            rivalry = related >= RELATED and comparable(claimed, stated)
+            if same or (rivalry and not _vaguer(stated, claimed)):
                 closeness = likeness(near, line.around(stated.start, stated.end)) + related
                 (matches if same else rivals).append(Sighting(closeness, line, stated))
-    match = max(matches, key=lambda sighting: sighting.closeness, default=None)
-    # A figure that the claim gives elsewhere is spoken for, unless the two have changed places.
-    rivals = [
-        r for r in rivals if not _spoken_for(r, claimed, claim) and not _vaguer(r.figure, claimed)
+    matches.sort(key=lambda sighting: -sighting.closeness)
+    match = matches[0] if matches else None
+    beating = [
+        rival
+        for rival in rivals
+        if rival.closeness >= _needed(rival, match, claimed, relevance)
+        and not _spoken_for(rival, match, claimed, claim)
     ]
-    beating = [rival for rival in rivals if rival.closeness >= _needed(rival, match, claimed)]
-    if beating and not (translated and match):
-        return Comparison(claimed, None, max(beating, key=lambda sighting: sighting.closeness))
-    if match and not (match.closeness or translated or claimed.days or _follows_on(match, claim)):
-        match = None
-    return Comparison(claimed, match, None, implied=not match and _implied(claimed, candidates))
+    best = max(beating, key=lambda sighting: sighting.closeness, default=None)
+    matches = [m for m in matches if m.closeness or translated or _follows_on(m, claim)]
+    if matches:
+        return Comparison(claimed, matches, None if translated else best)
+    return Comparison(claimed, [], best, not best and _implied(claimed, candidates))
 
 
-def _needed(rival: Sighting, match: Sighting | None, claimed: Figure) -> float:
-    least = SAME_PLACE * (3 if claimed.soft else 1)
+def _needed(
+    rival: Sighting, match: Sighting | None, claimed: Figure, relevance: Mapping[Line, float]
+) -> float:
+    alike = rival.figure.kind == claimed.kind and rival.figure.in_digits == claimed.in_digits
+    # A unit in common says nearly as much as a neighbour does.
+    least = SAME_PLACE * (2 if claimed.soft else 1 if alike else 1.3) - 0.7 * bool(claimed.unit)
     if match is None:
         return least
-    # Within one sentence the two have the same words around them, only at other distances.
-    if rival.line is match.line and not claimed.soft:
+    least *= 0.7  # the model will be asked which of the two is meant
+    if alike and not claimed.soft and relevance[rival.line] >= relevance[match.line]:
         return max(least, match.closeness + NEARER)
-    return max(least, CLEARLY * match.closeness + MARGIN)
+    return max(least, CLEARLY * match.closeness + MARGIN * (1 if alike else 2))
 
 
 def _with_year(stated: Figure, claimed: Figure, candidates: Candidates) -> Figure:
@@ -93,14 +100,18 @@ def _same_digits(claimed: Figure, stated: Figure) -> bool:
     return any(value in parts for figure in bare for value in figure.values)
 
 
-def _spoken_for(rival: Sighting, claimed: Figure, claim: Wording) -> bool:
-    around = rival.line.around(rival.figure.start, rival.figure.end)
-    here = likeness(claim.around(claimed.start, claimed.end), around)
+def _spoken_for(rival: Sighting, match: Sighting | None, claimed: Figure, claim: Wording) -> bool:
+    """Whether the claim gives the rival elsewhere, and the two have not changed places."""
+
+    def fit(own: Figure, seen: Sighting) -> float:
+        theirs = seen.line.around(seen.figure.start, seen.figure.end)
+        return likeness(claim.around(own.start, own.end), theirs)
+
     return any(
-        agrees(other, rival.figure)
-        and likeness(claim.around(other.start, other.end), around) >= here
+        match is None
+        or fit(claimed, rival) + fit(other, match) < fit(claimed, match) + fit(other, rival) + MARGIN
         for other in claim.figures
-        if other is not claimed
+        if other is not claimed and agrees(other, rival.figure)
     )
 
 
@@ -118,7 +129,7 @@ def _follows_on(match: Sighting, claim: Wording) -> bool:
     """A line that shares no word with the claim may still continue one that does."""
     line = match.line
     context = Wording(f"{line.heading} {line.previous.text if line.previous else ''}")
-    return bool(claim.stems & context.stems) or bool(match.figure.unit)
+    return bool(claim.stems & context.stems) or bool(match.figure.unit or match.figure.days)
 
 
 def _implied(claimed: Figure, candidates: Candidates) -> bool:
@@ -127,13 +138,19 @@ def _implied(claimed: Figure, candidates: Candidates) -> bool:
     return any(agrees(claimed, stated) for wording in around for stated in wording.figures)
 
 
-def respelled(claim: Wording, comparisons: Sequence[Comparison]) -> str:
-    """The claim with each figure as its source spells it, as the model cannot do arithmetic."""
-    text = claim.text
-    for claimed, match, _, _ in reversed(comparisons):
-        if match and not claimed.soft and _spelled_alike(claimed, match.figure):
-            text = text[: claimed.start] + match.figure.text + text[claimed.end :]
-    return text
+def respelled(claim: Wording, comparisons: Sequence[Comparison]) -> tuple[str, dict[str, list[Line]]]:
+    """The claim with each figure as its source spells it, as the model cannot do arithmetic.
+
+    With it come the lines that give each figure.
+    """
+    text, lines = claim.text, {}
+    for claimed, matches, _, _ in reversed(comparisons):
+        if matches and not claimed.soft:
+            stated = matches[0].figure
+            spelling = stated.text if _spelled_alike(claimed, stated) else claimed.text
+            text = text[: claimed.start] + spelling + text[claimed.end :]
+            lines[spelling] = [match.line for match in matches]
+    return text, lines
 
 
 def _spelled_alike(claimed: Figure, stated: Figure) -> bool:

@@ -7,20 +7,20 @@ from typing import NamedTuple
 class Signals(NamedTuple):
     entailment: float  # log-odds, for the best set of lines that was tried
     unaided: float  # and for the best lines that stand together in the source
-    contradiction: float  # its probability for those, times the share of the claim that they touch
     quoted_words: float  # the share of the claim's words that the quotes have
     source_words: float  # and that the sources have anywhere
+    length: float  # the logarithm of its number of words: the model doubts long claims more
 
 
-WEIGHTS = Signals(0.3, 0.2, -2.0, 1.0, 1.0)
-BIAS = -2.2
+WEIGHTS = Signals(0.4, 0.05, 1.0, 1.0, 0.3)
+BIAS = -2.0
 # The bias is set so that this is the shipped threshold.
 SUPPORTED = 0.5
 BORDERLINE = (0.25, 0.7)
 
 
 def log_odds(chance: float) -> float:
-    chance = min(max(chance, 0.002), 0.998)
+    chance = min(max(chance, 0.001), 0.999)
     return math.log(chance / (1 - chance))
 
 

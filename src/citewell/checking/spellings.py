@@ -149,7 +149,8 @@ MONTHS |= {name[:3]: number for name, number in MONTHS.items()} | {"sept": 9}
 HEDGES = {
     hedge: kind
     for kind, hedges in {
-        "about": "about,around,approximately,roughly,some,circa,estimated,close to,~,≈,约,rund,etwa",
+        "about": "about,around,approximately,roughly,some,circa,estimated,close to,~,≈,"
+        "约,rund,etwa",
         "nearly": "nearly,almost,just under,近,fast,knapp",
         "over": "over,more than,at least,above,just over,upwards of,exceeding,exceeded,exceeds,"
         "in excess of,greater than,no fewer than,no less than,>,≥,超过,über,mehr als",

@@ -34,9 +34,9 @@ MULTILINGUAL_RERANKER = HubModel(
     skeleton="mmarco-mMiniLMv2-L12-H384-v1.onnx.gz",
 )
 CHECKER = HubModel(
-    "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
-    "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
-    skeleton="DeBERTa-v3-base-mnli-fever-anli.onnx.gz",
+    "MoritzLaurer/deberta-v3-base-zeroshot-v2.0",
+    "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8",
+    skeleton="deberta-v3-base-zeroshot-v2.0.onnx.gz",
     labelled=True,
 )
 

@@ -1,0 +1,124 @@
+import pytest
+from standins import world
+
+from citewell.checking.checker import Checker
+from citewell.checking.claims import Claim, Excerpt
+from citewell.checking.clauses import clauses, standing_alone
+from citewell.checking.facts import states_fact
+from citewell.domain.documents import Document
+from citewell.evidence.models import LocalModels
+from citewell.settings import Settings
+
+ACME = (
+    "Acme Robotics was founded in Leeds in 2009 by Maria Santos. Its revenue rose 12% to $1.5 "
+    "billion in 2023, while its profit fell 4%. The company does not sell to consumers. "
+    'Santos called the year "our best so far". A rival, Borg Systems, employs 900 people. '
+    "Critics have falsely claimed that the robots are unsafe."
+)
+
+
+def check(claim, *texts, before="", heading=""):
+    checker = Checker(LocalModels(Settings.load(), lambda *_: None))
+    documents = [Document(url=str(n), title="", text=text) for n, text in enumerate(texts or [ACME])]
+    judgement = checker.check(Claim(claim, before, heading), [*map(Excerpt.whole, documents)])
+    assert not checker.problems
+    return judgement
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "The company does not sell to consumers.",
+        "Maria Santos started Acme Robotics in 2009.",
+        "Acme's revenue grew by 12 per cent in 2023.",
+        "Acme's revenue reached 1,500 million dollars.",
+        "Acme's profit declined 4%.",
+        "Santos described the year as “our best so far.”",
+        "Acme Robotics was founded in Leeds, and Borg Systems has 900 employees.",
+        "Company: Borg Systems; Employees: 900",
+    ],
+)
+def test_what_the_source_says_is_supported(claim):
+    judgement = check(claim)
+    assert judgement.verdict == "supported" and judgement.quotes
+
+
+@pytest.mark.parametrize(
+    ("claim", "reason"),
+    [
+        ("Acme's revenue rose 21% in 2023.", "says 12%, not 21%"),
+        ("Acme's revenue rose 4% in 2023.", "says 12%, not 4%"),
+        ("Acme's revenue rose to $1.5 million.", "$1.5 billion, not $1.5 million"),
+        ("Acme Robotics was founded in Leeds in 2023.", "2009, not 2023"),
+        ("Acme's revenue fell 12% in 2023.", "“rose”, not “fell”"),
+        ("Acme Robotics was founded in Bristol in 2009.", "“Leeds”, not “Bristol”"),
+        ("Acme Robotics was founded in 2009 by Anna Santos.", "“Maria Santos”, not “Anna Santos”"),
+        ("The company does sell to consumers.", "“not sell”"),
+        ("Acme Robotics was not founded in Leeds.", "“not founded”"),
+        ('Santos called the year "our best ever".', "“our best ever”"),
+        ("Acme Robotics employs 900 people.", ""),
+        ("The robots are unsafe.", ""),
+    ],
+)
+def test_a_small_change_fails_with_a_reason(claim, reason):
+    judgement = check(claim)
+    assert judgement.verdict != "supported" and reason in judgement.reason
+
+
+def test_one_unsupported_clause_gives_partial():
+    judgement = check("Acme Robotics was founded in Leeds, and it won a design award.")
+    assert judgement.verdict == "partial" and "design award" in judgement.reason
+
+
+def test_a_sentence_may_rest_on_two_sources():
+    claim = "Acme Robotics was founded in Leeds, while the tidal plant has 24 turbines."
+    judgement = check(claim, ACME, " ".join(world.PLANT))
+    assert judgement.verdict == "supported"
+    assert {quote.url for quote in judgement.quotes} == {"0", "1"}
+
+
+@pytest.mark.parametrize("claim", ["It employs 900 people.", "The company employs 900 people."])
+def test_the_sentence_before_or_the_heading_says_who_is_meant(claim):
+    assert check(claim, before="Borg Systems is a rival.").verdict == "supported"
+    assert check(claim, heading="Borg Systems").verdict == "supported"
+    assert check(claim, before="Acme Robotics was founded in 2009.").verdict != "supported"
+
+
+def test_support_is_found_in_a_long_text_with_wrapped_lines():
+    filler = "\n\n".join(f"Batch {n} of the dough rested overnight." for n in range(20_000))
+    text = f"{filler}\n\n{ACME.replace(' in Leeds ', chr(10) + 'in Leeds' + chr(10))}\n\n{filler}"
+    judgement = check("Maria Santos started Acme Robotics in Leeds.", text)
+    _, start, end = judgement.quotes[0]
+    assert judgement.verdict == "supported" and text[start:end].startswith("Acme Robotics was")
+
+
+def test_other_languages_are_unchecked_unless_copied_or_plainly_wrong():
+    source = "该公司2023年的收入为15亿美元。公司总部位于深圳。"
+    assert check("公司总部位于深圳。", source).verdict == "supported"
+    assert check("公司总部位于上海。", source).verdict == "unchecked"
+    assert check("该公司2023年的收入为51亿美元。", source).final
+    assert check("Its revenue was $1.5 billion in 2023.", source).verdict == "unchecked"
+
+
+def test_clauses_keep_their_subject_and_lists_stay_whole():
+    assert clauses("Acme was founded in 2009 and moved to Leeds last year.") == [
+        "Acme was founded in 2009.",
+        "Acme moved to Leeds last year.",
+    ]
+    assert clauses("Acme sells robot arms, grippers and conveyor belts.") == []
+    assert standing_alone(Claim("It is hard to say.", "Acme was sold.")) == "It is hard to say."
+
+
+@pytest.mark.parametrize(
+    ("sentence", "factual"),
+    [
+        ("The plant won a national award.", True),
+        ("Output may reach 500 GWh.", True),
+        ("Overall, the plant produced 999 GWh.", True),
+        ("Readers should weigh these points with care.", False),
+        ("The sources do not say what the plant cost.", False),
+        ("The main differences are as follows:", False),
+    ],
+)
+def test_which_uncited_sentences_are_checked(sentence, factual):
+    assert states_fact(sentence) is factual
