@@ -46,7 +46,7 @@ def test_a_bad_value_names_its_variable():
 
 def test_the_docs_list_every_setting_and_the_example_no_others():
     known = {*Settings.names(), *registry.variables()}
-    documented = set(re.findall(r"`([A-Z_]+)`", (ROOT / "docs/settings.md").read_text("utf-8")))
+    documented = set(re.findall(r"`([A-Z0-9_]+)`", (ROOT / "docs/settings.md").read_text("utf-8")))
     assert {name for name in known if not re.fullmatch(r"CITEWELL_\w+_URL", name)} <= documented
-    example = re.findall(r"^#? ?([A-Z_]+)=", (ROOT / ".env.example").read_text("utf-8"), re.M)
+    example = re.findall(r"^#? ?([A-Z0-9_]+)=", (ROOT / ".env.example").read_text("utf-8"), re.M)
     assert example and set(example) <= known

@@ -16,6 +16,10 @@ from citewell.domain.errors import UsageError, unknown_name
 PREFIX = "CITEWELL_"
 MODEL_KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "OLLAMA_API_KEY")
 MODEL_URLS = ("OPENAI_BASE_URL", "ANTHROPIC_BASE_URL", "GEMINI_BASE_URL", "OLLAMA_BASE_URL")
+TRACING = (
+    *("LANGSMITH_API_KEY", "LANGSMITH_PROJECT", "LANGSMITH_ENDPOINT", "LANGSMITH_TRACING"),
+    *("LANGCHAIN_API_KEY", "LANGCHAIN_PROJECT", "OTEL_EXPORTER_OTLP_ENDPOINT"),
+)
 
 
 def settings_file() -> Path:
@@ -29,8 +33,11 @@ class Settings(BaseModel):
 
     research_model: str | None = Field(None, alias="RESEARCH_MODEL")
     writer_model: str | None = Field(None, alias="WRITER_MODEL")
+    summary_model: str | None = Field(None, alias="SUMMARY_MODEL")
     judge_model: str | None = Field(None, alias="JUDGE_MODEL")
     context_tokens: int | None = Field(None, alias="CITEWELL_CONTEXT_TOKENS", ge=2000)
+    prompts: Path | None = Field(None, alias="CITEWELL_PROMPTS")
+    mcp_config: Path | None = Field(None, alias="CITEWELL_MCP_CONFIG")
     results_per_query: int = Field(5, alias="MAX_SEARCH_RESULTS_PER_QUERY", ge=1, le=100)
     search_timeout: float = Field(30, alias="SEARCH_TIMEOUT_SECONDS", gt=0, le=3600)
     retry_seconds: float = Field(60, alias="CITEWELL_RETRY_SECONDS", ge=0, le=86400)
@@ -56,7 +63,7 @@ class Settings(BaseModel):
     def _split(cls, value: Any) -> Any:
         return value.lower().replace(",", " ").split() if isinstance(value, str) else value
 
-    @field_validator("home", "cache")
+    @field_validator("home", "cache", "prompts", "mcp_config")
     @classmethod
     def _absolute(cls, value: Path) -> Path:
         return value.expanduser().absolute()
@@ -89,7 +96,7 @@ class Settings(BaseModel):
     @classmethod
     def names(cls) -> list[str]:
         aliases = [field.alias for field in cls.model_fields.values() if field.alias]
-        return [*aliases, *MODEL_KEYS, *MODEL_URLS]
+        return [*aliases, *MODEL_KEYS, *MODEL_URLS, *TRACING]
 
     def variable(self, name: str) -> str | None:
         return self._variables.get(name)

@@ -58,7 +58,7 @@ def test_a_model_cites_ids_and_code_numbers_them(docs, model, store):
 
 
 def test_no_evidence_means_no_report_and_no_writer(docs, model):
-    standin = model(world.script(queries={"queries": ["metformin dosage in adults"]}))
+    standin = model(world.script(topics=world.planning("metformin dosage in adults")))
     report = Researcher(docs=[docs], model="openai:gpt-4o-mini").ask(OFF_TOPIC)
     assert (report.status, report.statements, report.sources) == ("no_evidence", [], [])
     assert str(docs.name) in report.markdown and "metformin" in report.markdown

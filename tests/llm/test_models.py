@@ -1,5 +1,8 @@
 """Language models, through whole runs over each vendor's protocol."""
 
+import re
+from dataclasses import replace
+
 import pytest
 from standins import world
 from standins.models import CutOff, Failure, tokens
@@ -96,13 +99,14 @@ def test_a_reply_that_stops_at_the_limit_is_marked(docs, model, name):
     assert [statement.text for statement in report.statements] == ["The plant opened in 2011."]
 
 
-def test_a_server_without_json_schemas_is_asked_in_words(docs, model):
+def test_a_server_without_schemas_or_tool_calls_is_asked_in_words(docs, model):
     sensible = world.script()
 
     def plain_server(call):
         if call.schema:
             return Failure(400, "response_format is not supported")
-        return {"queries": ["Marlow Point salmon"]} if '"queries"' in call.text else sensible(call)
+        wanted = re.findall(r'"(\w+)":', call.instructions.partition("Reply with JSON")[2])
+        return sensible(replace(call, schema={"properties": wanted}))
 
     model(plain_server)
     report = Researcher(docs=[docs], model="openai:my-own-model").ask(QUESTION)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import traceback
 from dataclasses import dataclass
 
 from standins.server import Reply, json_reply
@@ -80,7 +81,11 @@ class Model:
             return protocol.bad_key(protocol.key(request))
         call = protocol.read(request.json)
         self.calls.append(call)
-        answer = self.script(call)
+        try:
+            answer = self.script(call)
+        except Exception as error:  # noqa: BLE001 - a dropped connection would be retried for long
+            traceback.print_exc()
+            answer = Failure(404, f"The test's script failed: {error!r}")
         if isinstance(answer, Reply):
             return answer
         if isinstance(answer, Failure):

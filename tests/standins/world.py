@@ -38,6 +38,38 @@ def write_folder(folder):
     return folder
 
 
+SALMON = "Marlow Point tidal plant effect on salmon"
+
+
+def topic(question, **more):
+    return {"question": question, "why": "It is asked", "covers": [1], **more}
+
+
+def plan(call):
+    brief = call.turns[0].splitlines()[0].removeprefix("Brief: ")
+    return {"topics": [topic(brief), *[topic(SALMON)] * ("Marlow" in brief)]}
+
+
+def planning(*questions):
+    return {"topics": [topic(question) for question in questions]}
+
+
+def findings(call):
+    """The first sentence of each passage."""
+    return [
+        {"claim": f"{text.split('. ')[0].rstrip('.')}.", "evidence": [label]}
+        for label, text in call.evidence.items()
+    ]
+
+
+DEFAULTS = {
+    "brief": lambda call: {"brief": call.turns[0].splitlines()[0].removeprefix("Request: ")},
+    "topics": plan,
+    "findings": lambda call: {"findings": findings(call), "action": "finish", "argument": ""},
+    "follow_ups": lambda call: {"summary": "The output is known."},
+}
+
+
 def script(report=None, **replies):
     """A model that does each task sensibly. `report(call)` and `replies`, by field, override it."""
 
@@ -45,13 +77,15 @@ def script(report=None, **replies):
         for field, reply in replies.items():
             if field in call.fields:
                 return reply(call) if callable(reply) else reply
-        if "queries" in call.fields:
-            return {"queries": ["Marlow Point tidal plant effect on salmon"]}
+        for field, default in DEFAULTS.items():
+            if field in call.fields:
+                return default(call)
         if call.fields:
             return {field: [] for field in call.fields}
         if report:
             return report(call) if callable(report) else report
-        plant, fish = call.label_of("412 gigawatt"), call.label_of("Salmon numbers")
+        plant = call.label_of("412 gigawatt")
+        fish = call.label_of("Salmon numbers") if "Salmon numbers" in call.text else plant
         return (
             f"The Marlow Point tidal plant produced 412 gigawatt-hours in 2024 [{plant}].\n\n"
             f"## Wildlife\n\nA fish pass was added in 2019. [{fish}]\n"

@@ -5,8 +5,9 @@ import queue
 import threading
 from collections.abc import AsyncGenerator, Awaitable, Callable, Generator, Iterable
 from contextlib import aclosing, suppress
-from typing import Any, TypeVar
+from typing import Any, TypeVar, Unpack
 
+from citewell.api.arguments import Asking, Caps
 from citewell.api.researcher import AsyncResearcher
 from citewell.api.wiring import PathLike
 from citewell.domain.documents import Document, Passage
@@ -48,13 +49,25 @@ class Researcher:
             on_event=on_event,
         )
 
-    def ask(self, question: str, *, strict: bool = False) -> Report:
-        """With `strict`, statements that fail their check are removed instead of marked."""
-        return _wait(lambda: self._async.ask(question, strict=strict))
+    def ask(self, question: str, **how: Unpack[Asking]) -> Report:
+        """Research a question. See `Asking` for the keywords."""
+        return _wait(lambda: self._async.ask(question, **how))
 
-    def stream(self, question: str, *, strict: bool = False) -> Generator[Event, None, None]:
+    def stream(self, question: str, **how: Unpack[Asking]) -> Generator[Event, None, None]:
         """The run as events. The last one holds the report. Closing the stream stops the run."""
-        return _drain(self._async.stream(question, strict=strict))
+        return _drain(self._async.stream(question, **how))
+
+    def resume(
+        self, run_id: str, approved: bool = True, feedback: str | None = None, **caps: Unpack[Caps]
+    ) -> Report:
+        """Continue a paused or stopped run. See `AsyncResearcher.resume`."""
+        return _wait(lambda: self._async.resume(run_id, approved, feedback, **caps))
+
+    def stream_resume(
+        self, run_id: str, approved: bool = True, feedback: str | None = None, **caps: Unpack[Caps]
+    ) -> Generator[Event, None, None]:
+        """`resume`, as events."""
+        return _drain(self._async.stream_resume(run_id, approved, feedback, **caps))
 
     def check(self, path: PathLike, offline: bool = False) -> Report:
         """Check a report by anyone against the sources it cites. `offline` fetches nothing."""

@@ -3,24 +3,29 @@
 import asyncio
 import logging
 import os
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
 
+from citewell.api.arguments import SOURCE_FIELDS, Asking, Caps, chosen, following, tidy
 from citewell.api.wiring import PathLike, Wiring, load_settings
 from citewell.checking.claims import Claim, Excerpt
 from citewell.domain.documents import Document, Passage
 from citewell.domain.errors import UnreadableError, UsageError
 from citewell.domain.events import Event, ProblemFound
-from citewell.domain.options import Options
+from citewell.domain.options import Filters, Options
 from citewell.domain.report import Quote, Report, Statement
 from citewell.llm.names import full_name
 from citewell.net.urls import is_web
+from citewell.runs.advance import Runner
 from citewell.sources.filters import Day, parse_filters
 from citewell.store.record import Listener, Record
 from citewell.store.runs import Store
 
-MAX_QUESTION_CHARACTERS = 10_000
+if TYPE_CHECKING:
+    from langgraph.graph.state import CompiledStateGraph
+
 MAX_TEXT_CHARACTERS = 100_000_000
 MAX_SEARCH_LIMIT = 1000
 
@@ -61,13 +66,38 @@ class AsyncResearcher:
         if self._docs or self._urls or self._search:
             self._sources()
 
-    async def ask(self, question: str, *, strict: bool = False) -> Report:
-        """With `strict`, statements that fail their check are removed instead of marked."""
-        return await self._ask(question, strict, self._tell)
+    async def ask(self, question: str, **how: Unpack[Asking]) -> Report:
+        """Research a question. See `Asking` for the keywords."""
+        return await self._ask(question, how, self._tell)
 
-    def stream(self, question: str, *, strict: bool = False) -> AsyncGenerator[Event, None]:
+    def stream(self, question: str, **how: Unpack[Asking]) -> AsyncGenerator[Event, None]:
         """The run as events. The last one holds the report. Closing the stream stops the run."""
-        return self._events(lambda listener: self._ask(question, strict, listener))
+        return self._events(lambda listener: self._ask(question, how, listener))
+
+    async def resume(
+        self, run_id: str, approved: bool = True, feedback: str | None = None, **caps: Unpack[Caps]
+    ) -> Report:
+        """Continue a run that is paused, or that was stopped, repeating nothing that was paid for.
+
+        At a review, `approved=False` sends `feedback` back to planning. At a clarification,
+        `feedback` is the answer. The run keeps its models, sources and caps unless given others.
+        """
+        return await self._resume(run_id, approved, feedback, caps, self._tell)
+
+    def stream_resume(
+        self, run_id: str, approved: bool = True, feedback: str | None = None, **caps: Unpack[Caps]
+    ) -> AsyncGenerator[Event, None]:
+        """`resume`, as events."""
+        return self._events(lambda tell: self._resume(run_id, approved, feedback, caps, tell))
+
+    def graph(self, **how: Unpack[Asking]) -> "CompiledStateGraph[Any, Any, Any, Any]":
+        """The workflow, for use in a LangGraph app: `{"question"}` in, `{"report"}` out."""
+        from citewell.runs.embedded import Embedded
+
+        if how.get("follow"):
+            raise UsageError("A graph cannot follow a run. Use `ask` for a follow-up.")
+        options, wiring = self._options(Options(), how), self._wiring
+        return Embedded(options, wiring.settings, wiring.open, self._tell, tidy).compile()
 
     async def check(self, path: PathLike, offline: bool = False) -> Report:
         """Check a report by anyone against the sources it cites. `offline` fetches nothing."""
@@ -85,7 +115,7 @@ class AsyncResearcher:
 
     async def check_claim(self, claim: str, text: str) -> Statement:
         """Whether `text` supports `claim`. The quotes are spans of `text`, which is source 1."""
-        checked = Claim(_checked(claim, "claim"))
+        checked = Claim(tidy(claim, "claim"))
         if len(text) > MAX_TEXT_CHARACTERS:
             raise UsageError(f"The text is over the limit of {MAX_TEXT_CHARACTERS:,} characters.")
         document = Document(url="", title="", text=text.encode(errors="replace").decode())
@@ -105,7 +135,7 @@ class AsyncResearcher:
 
     async def search(self, query: str, limit: int = 10) -> list[Passage]:
         """The best passages, best first. Waits until every folder is fully indexed."""
-        query = _checked(query, "query")
+        query = tidy(query, "query")
         if not 1 <= limit <= MAX_SEARCH_LIMIT:
             raise UsageError(f"The limit must be from 1 to {MAX_SEARCH_LIMIT}, not {limit}.")
         record = Record(self._tell_or_log)
@@ -123,20 +153,46 @@ class AsyncResearcher:
             except UnreadableError as error:
                 raise UnreadableError(f"Cannot read {name}: {error}") from None
 
-    async def _ask(self, question: str, strict: bool, listener: Listener) -> Report:
-        question = _checked(question, "question")
-        chosen = {"models": self._wiring.models(self._model), "strict": strict}
-        return await self._start(question, self._sources().model_copy(update=chosen), listener)
+    async def _ask(self, question: str, how: Asking, listener: Listener) -> Report:
+        question = tidy(question)
+        if not (follow := how.get("follow")):
+            return await self._start(question, self._options(Options(), how), listener)
+        with closing(Store(self._wiring.settings.home)) as store:
+            earlier = store.report(store.find(follow))
+            options = self._options(following(earlier, store.options(earlier.id)), how)
+            run_id = store.create(question, options, pages_of=earlier.id)
+            return await self._runner(store).advance(run_id, options, listener)
+
+    async def _resume(
+        self, run_id: str, approved: bool, feedback: str | None, caps: Caps, listener: Listener
+    ) -> Report:
+        answer = {
+            "approved": approved,
+            "feedback": tidy(feedback, "feedback") if feedback else None,
+        }
+        with closing(Store(self._wiring.settings.home)) as store:
+            run_id = store.find(run_id)
+            options = self._options(store.options(run_id), caps, Caps)
+            return await self._runner(store).advance(run_id, options, listener, answer)
 
     async def _start(self, question: str, options: Options, listener: Listener) -> Report:
         with closing(Store(self._wiring.settings.home)) as store:
-            return await self._advance(store.create(question, options), store, listener)
+            run_id = store.create(question, options)
+            return await self._runner(store).advance(run_id, options, listener)
 
-    async def _advance(self, run_id: str, store: Store, listener: Listener) -> Report:
-        # LangGraph takes most of a second to import, and only runs need it.
-        from citewell.runs.advance import advance
+    def _runner(self, store: Store) -> Runner:
+        return Runner(store, self._wiring.settings, self._wiring.open)
 
-        return await advance(run_id, store, self._wiring.settings, self._wiring.open, listener)
+    def _options(self, stored: Options, how: Mapping[str, Any], shape: type = Asking) -> Options:
+        """`stored`, with this researcher's sources and model if it has any or `stored` has none."""
+        update = chosen(how, shape)
+        if self._docs or self._urls or self._search or not stored.models:
+            update |= {name: getattr(self._sources(), name) for name in SOURCE_FIELDS}
+        elif self._filters != Filters():
+            update["filters"] = self._filters
+        if self._model or not stored.models:
+            update["models"] = self._wiring.models(self._model)
+        return self._wiring.checked(stored.model_copy(update=update))
 
     def _sources(self) -> Options:
         return self._wiring.sources(self._docs, self._urls, self._search, self._filters)
@@ -176,15 +232,3 @@ def _listed(value: Iterable[PathLike] | PathLike | None) -> list[str]:
     """One string is one item, not a list of letters."""
     items = [value] if isinstance(value, str | os.PathLike) else value or []
     return [os.fspath(item) for item in items]
-
-
-def _checked(text: str, what: str) -> str:
-    text = " ".join(text.encode(errors="replace").decode().replace("\0", " ").split())
-    if not any(character.isalnum() for character in text):
-        raise UsageError(f"The {what} is empty. Say what you want to know.")
-    if len(text) > MAX_QUESTION_CHARACTERS:
-        raise UsageError(
-            f"The {what} is over the limit of {MAX_QUESTION_CHARACTERS:,} characters. "
-            "Put long material in a file and give it with --docs."
-        )
-    return text

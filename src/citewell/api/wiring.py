@@ -11,18 +11,23 @@ from citewell.domain.options import Filters, Options
 from citewell.evidence.models import LocalModels
 from citewell.evidence.ranking import Ranker
 from citewell.llm import names
-from citewell.llm.roles import Roles
+from citewell.llm.budget import Budget
+from citewell.llm.prompts import Prompts
+from citewell.llm.roles import Roles, Shared
+from citewell.llm.tracing import Tracing, check_tracing
 from citewell.net.urls import is_web
 from citewell.reading.pool import ReaderPool
 from citewell.settings import Settings
 from citewell.sources.folder import Folder
 from citewell.sources.library import Library
 from citewell.sources.providers import registry
+from citewell.sources.tools import Toolbox, read_servers
 from citewell.sources.web import Web
 from citewell.store.record import Record
 from citewell.workflows.context import Context
 from citewell.workflows.verifying import Verifier
 
+MODEL_SEARCH = "model"
 PathLike = str | os.PathLike[str]
 
 
@@ -45,13 +50,15 @@ class Wiring:
         for url in pages:
             if not is_web(url):
                 raise UsageError(f"{url!r} is not an http or https URL. For files, use --docs.")
-        providers = list(search)
-        if providers or not (paths or pages):
+        named = [name.strip() for names in search for name in names.split(",")]
+        providers = [name for name in named if name.lower() != MODEL_SEARCH]
+        if providers or not (paths or pages or named):
             providers = registry.choose(providers, self.settings)
         return Options(
             docs=list(dict.fromkeys(paths)),
             urls=pages,
             search=providers,
+            model_search=any(name.lower() == MODEL_SEARCH for name in named),
             filters=filters,
             results_per_query=self.settings.results_per_query,
         )
@@ -62,6 +69,22 @@ class Wiring:
         for name in chosen.values():
             names.check_usable(name, self.settings)
         return chosen
+
+    def checked(self, options: Options) -> Options:
+        """Raise now what would otherwise stop the run after money was spent."""
+        for name in options.models.values():
+            names.check_usable(name, self.settings)
+        if options.search:
+            registry.choose(options.search, self.settings)
+        for path in options.docs:
+            self._folder(path)
+        searching = options.models.get("research", names.NONE).partition(":")[0]
+        if options.model_search and searching not in ("openai", "anthropic", "gemini"):
+            raise UsageError("--search model needs a model from OpenAI, Anthropic or Gemini.")
+        Prompts(self.settings.prompts)
+        read_servers(self.settings.mcp_config)
+        check_tracing(self.settings)
+        return options
 
     def _folder(self, path: str) -> Folder:
         if not path.strip():
@@ -84,8 +107,12 @@ class Wiring:
             folders = [self._folder(path) for path in options.docs]
             library = Library(options, folders, web, ranker, pool, record)
             stack.push_async_callback(library.aclose)
-            roles = Roles(options.models, self.settings, record)
+            budget, tracing = Budget(options, record), Tracing(self.settings)
+            shared = Shared(self.settings, record, budget, Prompts(self.settings.prompts), tracing)
+            roles = Roles(options.models, shared)
             stack.push_async_callback(roles.aclose)
             verifier = Verifier(Checker(models), roles, record)
             stack.push_async_callback(verifier.aclose)
-            yield Context(options, record, library, roles, verifier)
+            tools = Toolbox(self.settings, pool, record)
+            stack.push_async_callback(tools.aclose)
+            yield Context(options, record, library, roles, verifier, budget, tools, tracing)

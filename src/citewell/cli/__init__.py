@@ -22,6 +22,7 @@ app = typer.Typer(
 
 for command in (
     ask.ask,
+    ask.resume,
     check.check,
     library.search,
     library.read,

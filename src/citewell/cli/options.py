@@ -41,6 +41,15 @@ Model = Annotated[
         help="openai:NAME, anthropic:NAME, gemini:NAME, ollama:NAME, local:PATH.gguf or none.",
     ),
 ]
+MaxCost = Annotated[
+    float | None, Option("--max-cost", metavar="USD", help="Spend no more than this on models.")
+]
+MaxTokens = Annotated[
+    int | None, Option("--max-tokens", metavar="N", help="Use no more tokens than this.")
+]
+Timeout = Annotated[
+    float | None, Option("--timeout", metavar="SECONDS", help="Finish within this time.")
+]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Output = Annotated[
     Path | None,

@@ -53,13 +53,18 @@ def conclude(report: Report, as_json: bool, output: Path | None) -> NoReturn:
         if as_json:
             present(report, as_json, None)
         cause = report.problems[-1]
-        complain(cause.message)
+        paid = report.usage.model_calls or report.usage.searches
+        complain(cause.message + (f" To go on: citewell resume {report.id}" if paid else ""))
         raise typer.Exit(2 if cause.kind == "settings" else 1)
     if report.status == "no_evidence":
         # A file that is already there is worth more than a notice.
         present(report, as_json, None)
         complain(f"No evidence was found, so there is no report. Run {report.id}.")
         raise typer.Exit(3)
+    if report.status == "paused":
+        present(report, as_json, None)
+        tell(f"Paused. To go on: citewell resume {report.id} [--reject] [--feedback TEXT]")
+        raise typer.Exit(0)
     present(report, as_json, output)
     tell(summary(report))
     raise typer.Exit(0)

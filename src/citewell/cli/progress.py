@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from rich.console import Console, Group
 from rich.live import Live
@@ -12,21 +12,43 @@ from rich.table import Table
 from rich.text import Text
 
 from citewell.cli.output import tell
-from citewell.domain.events import Draft, Event, ProblemFound, Progress, Spent
+from citewell.domain.events import (
+    Draft,
+    Event,
+    ProblemFound,
+    Progress,
+    Spent,
+    Started,
+    TopicChanged,
+)
 from citewell.store.record import Listener
 from citewell.writing.markup import one_line
 
 DRAFT_CHARACTERS = 400
+_MARKS = {"waiting": "○", "working": "◐", "done": "✓", "empty": "∅", "failed": "✗"}
 
 
 @contextmanager
 def watching() -> Iterator[Listener]:
-    if not sys.stderr.isatty():
-        yield _Log()
-        return
-    board = _Board(Console(stderr=True))
-    with Live(board, console=board.console, transient=True, redirect_stdout=False):
-        yield board
+    board = _Board(Console(stderr=True)) if sys.stderr.isatty() else None
+    show: Listener = board or _Log()
+    runs: list[str] = []
+
+    def listener(event: Event) -> None:
+        if isinstance(event, Started):
+            runs.append(event.run_id)
+        show(event)
+
+    try:
+        with ExitStack() as stack:
+            if board:
+                live = Live(board, console=board.console, transient=True, redirect_stdout=False)
+                stack.enter_context(live)
+            yield listener
+    except KeyboardInterrupt:
+        if runs:
+            tell(f"Interrupted. To go on: citewell resume {runs[-1]}")
+        raise
 
 
 class _Log:
@@ -36,6 +58,10 @@ class _Log:
     def __call__(self, event: Event) -> None:
         if isinstance(event, ProblemFound):
             tell(f"Problem: {event.problem.message}")
+        elif isinstance(event, Started):
+            tell(f"Run {event.run_id}")
+        elif isinstance(event, TopicChanged) and event.state != "working":
+            tell(f"{event.number}. {event.question} ({event.state})")
         elif isinstance(event, Progress) and not event.total:
             tell(event.message)
         elif isinstance(event, Progress) and event.total:
@@ -50,6 +76,7 @@ class _Board:
         self.console = console
         self._spinner = Spinner("dots", "Starting")
         self._bars: dict[str, float] = {}
+        self._topics: dict[int, TopicChanged] = {}
         self._spent = ""
         self._draft = ""
 
@@ -62,6 +89,8 @@ class _Board:
         elif isinstance(event, Progress):
             self._bars = {}
             self._spinner.update(text=Text(one_line(event.message)))
+        elif isinstance(event, TopicChanged):
+            self._topics = self._topics | {event.number: event}
         elif isinstance(event, Spent):
             usage = event.usage
             tokens = usage.input_tokens + usage.output_tokens
@@ -77,4 +106,8 @@ class _Board:
         for message, share in self._bars.items():
             bars.add_row(Text(one_line(message)), ProgressBar(1, share, width=30), f"{share:.0%}")
         notes = [Text(one_line(note), "dim") for note in (self._spent, self._draft) if note]
-        return Group(bars if self._bars else self._spinner, *notes)
+        plan = [
+            Text(f"{_MARKS[t.state]} {one_line(t.question)}", "" if t.state == "working" else "dim")
+            for t in self._topics.values()
+        ]
+        return Group(*plan, bars if self._bars else self._spinner, *notes)

@@ -7,6 +7,8 @@ from pydantic import BaseModel
 from citewell.domain.documents import Passage
 from citewell.domain.report import Verdict
 
+TASK = "[ ] "  # after the bullet of an item that is a step to take
+
 
 class Span(NamedTuple):
     url: str

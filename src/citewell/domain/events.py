@@ -22,6 +22,17 @@ class Progress(Frozen):
     total: int | None = None
 
 
+class TopicChanged(Frozen):
+    """A sub-question was planned, or has moved on. Events with one `number` are about one."""
+
+    kind: Literal["topic"] = "topic"
+    number: int
+    question: str
+    why: str
+    where: list[str]
+    state: Literal["waiting", "working", "done", "empty", "failed"]
+
+
 class ProblemFound(Frozen):
     kind: Literal["problem"] = "problem"
     problem: Problem
@@ -46,7 +57,7 @@ class Finished(Frozen):
     report: Report
 
 
-Event = Started | Progress | ProblemFound | Spent | Draft | Finished
+Event = Started | Progress | TopicChanged | ProblemFound | Spent | Draft | Finished
 
 OnProgress = Callable[[str, int, int], None]
 """Told of long work, from any thread: what is being done, how much is done, and of how much."""

@@ -1,8 +1,11 @@
 """What a run was asked to use. It is stored with the run, so it never holds a key."""
 
 from datetime import date
+from typing import Literal
 
 from citewell.domain.documents import Frozen
+
+Depth = Literal["quick", "standard", "deep"]
 
 
 class Filters(Frozen):
@@ -14,13 +17,30 @@ class Filters(Frozen):
     exclude_sites: list[str] = []
 
 
+class Earlier(Frozen):
+    """The run that a follow-up builds on."""
+
+    question: str
+    brief: str
+    summary: str
+
+
 class Options(Frozen):
     docs: list[str] = []
     urls: list[str] = []
     search: list[str] = []
+    model_search: bool = False  # the research model's own web search
     filters: Filters = Filters()
     models: dict[str, str] = {}  # by role
     results_per_query: int = 5
+    depth: Depth | None = None  # None is quick for a small model, and standard otherwise
+    rounds: int | None = None  # in place of the depth's own number
+    review: bool = False
+    clarify: bool = False
     strict: bool = False
+    follows: Earlier | None = None
+    max_cost: float | None = None
+    max_tokens: int | None = None
+    timeout: float | None = None  # for each stretch of work, so time spent paused is free
     audit: str | None = None  # the file that is checked, in a run that checks one
     offline: bool = False

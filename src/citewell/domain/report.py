@@ -84,6 +84,14 @@ class Contradiction(Frozen):
     quotes: list[Quote]
 
 
+class Pause(Frozen):
+    """What a paused run waits for: answers to `questions`, or a verdict on `critique`."""
+
+    kind: Literal["clarification", "review"]
+    questions: list[str] = []
+    critique: str = ""
+
+
 class Report(Frozen):
     format: int = 1
     id: str
@@ -98,5 +106,7 @@ class Report(Frozen):
     findings: list[Finding] = []
     contradictions: list[Contradiction] = []
     gaps: list[str] = []
+    scope: str = ""  # what the research set out to establish
+    pause: Pause | None = None
     table: None = None
     changes: list[None] = []

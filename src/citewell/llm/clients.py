@@ -28,6 +28,7 @@ class Client:
     free: bool = False
     small: bool = False  # follows only short instructions over little evidence
     settings: ModelSettings = field(default_factory=ModelSettings)
+    searcher: Model | None = None  # for the vendor's web search, where `model` cannot do it
 
 
 def connect(name: str, settings: Settings) -> Client:
@@ -41,7 +42,15 @@ def connect(name: str, settings: Settings) -> Client:
     model = _BUILDERS[provider](model_name, key, url, http)
     if provider == "ollama":
         return Client(model, http, settings.context_tokens or OLLAMA_WINDOW, free=True)
-    return Client(model, http, settings.context_tokens or model.context_window or UNKNOWN_WINDOW)
+    window = settings.context_tokens or model.context_window or UNKNOWN_WINDOW
+    return Client(model, http, window, searcher=_responses(model) if provider == "openai" else None)
+
+
+def _responses(chat: Model) -> Model:
+    from pydantic_ai.models.openai import OpenAIResponsesModel
+
+    assert chat.provider is not None
+    return OpenAIResponsesModel(chat.model_name, provider=chat.provider)
 
 
 def _local(path: Path, window: int) -> Client:

@@ -13,3 +13,17 @@ class PromptTooLongError(ServiceError):
 
 class UnusableReplyError(ServiceError):
     """The model answered, but not with what was asked for."""
+
+
+class BudgetSpentError(ServiceError):
+    """The next call could pass a cap, so it was not made."""
+
+
+# A step that meets one of these can be left out. An outage instead stops the run, to be resumed.
+AVOIDABLE = (
+    RequestRejectedError,
+    PromptTooLongError,
+    UnusableReplyError,
+    BudgetSpentError,
+    TimeoutError,
+)

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from citewell.domain.documents import Passage
 from citewell.llm import evidence as passages
-from citewell.llm.prompts import render, tokens
+from citewell.llm.prompts import tokens
 
 if TYPE_CHECKING:
     from citewell.llm.model import LanguageModel
@@ -56,11 +56,11 @@ async def judge(model: LanguageModel, items: Sequence[Item]) -> list[Opinion | N
     entries = {number: _entry(number, item) for number, item in enumerate(items, 1)}
 
     async def ask(batch: list[int]) -> list[Opinion]:
-        prompt = render("judge", items="\n".join(entries[number] for number in batch))
+        prompt = model.prompt("judge", items="\n".join(entries[number] for number in batch))
         reply = await model.fill(prompt, Opinions, TOKENS_PER_ANSWER * len(batch) + 50)
         return [opinion for opinion in reply.verdicts if opinion.number in batch]
 
-    batches = _batches(entries, model.window - render("judge", items="").tokens - 300)
+    batches = _batches(entries, model.room("judge", 0, items=""))
     answers = await asyncio.gather(*map(ask, batches))
     by_number = {opinion.number: opinion for opinions in answers for opinion in opinions}
     return [by_number.get(number) for number in entries]
@@ -90,7 +90,7 @@ async def rewrite(
     model: LanguageModel, faults: Sequence[Fault]
 ) -> tuple[dict[int, str], dict[str, Passage]]:
     """New wording by index in `faults`, and the evidence by label. One call: what fits is sent."""
-    room = model.window - render("repair", evidence="", items="").tokens - 300
+    room = model.room("repair", 0, evidence="", items="")
     entries: list[str] = []
     wanted: list[Passage] = []
     for number, fault in enumerate(faults, 1):
@@ -104,7 +104,7 @@ async def rewrite(
     evidence = passages.labelled(wanted, model.window)
     if not entries:
         return {}, evidence
-    prompt = render("repair", evidence=passages.shown(evidence), items="\n".join(entries))
+    prompt = model.prompt("repair", evidence=passages.shown(evidence), items="\n".join(entries))
     reply = await model.fill(prompt, Rewrites, sum(map(tokens, entries)) + 30 * len(entries))
     texts = {new.number - 1: new.text for new in reply.rewrites if 0 < new.number <= len(entries)}
     return texts, evidence

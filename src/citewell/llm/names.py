@@ -85,6 +85,7 @@ def roles(override: str | None, settings: Settings) -> dict[str, str]:
     chosen = {
         "research": research,
         "writer": settings.writer_model or research,
+        "summary": settings.summary_model or research,
         "judge": settings.judge_model or research,
     }
     return {

@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
@@ -39,3 +39,14 @@ def typed(text: str, shape: type[T]) -> T:
     except RecursionError:
         raise ValueError("the reply's JSON is nested too deeply") from None
     return shape.model_validate(value)
+
+
+def schema(shape: type[BaseModel]) -> dict[str, Any]:
+    """Its JSON schema, in which every field is asked for, though a reply may leave some out."""
+    whole = shape.model_json_schema()
+    for entry in (whole, *whole.get("$defs", {}).values()):
+        entry["required"] = list(entry["properties"])
+        for field in entry["properties"].values():
+            field.pop("default", None)
+            field.pop("title", None)
+    return whole

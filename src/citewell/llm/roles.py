@@ -2,9 +2,13 @@
 
 import asyncio
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from citewell.llm.budget import Budget
 from citewell.llm.names import NONE
+from citewell.llm.prompts import Prompts
+from citewell.llm.tracing import Tracing
 from citewell.settings import Settings
 from citewell.store.record import Record
 
@@ -12,16 +16,29 @@ if TYPE_CHECKING:
     from citewell.llm.model import LanguageModel
 
 
+@dataclass(frozen=True)
+class Shared:
+    """What all the models of a run have in common."""
+
+    settings: Settings
+    record: Record
+    budget: Budget
+    prompts: Prompts
+    tracing: Tracing
+
+
 class Roles:
-    def __init__(self, names: Mapping[str, str], settings: Settings, record: Record) -> None:
+    def __init__(self, names: Mapping[str, str], shared: Shared) -> None:
         self._names = names
-        self._settings = settings
-        self._record = record
+        self._shared = shared
         self._models: dict[str, LanguageModel] = {}
         self._connecting = asyncio.Lock()
 
+    def name(self, role: str) -> str:
+        return self._names.get(role) or self._names.get("research", NONE)
+
     async def get(self, role: str) -> "LanguageModel | None":
-        name = self._names.get(role) or self._names.get("research", NONE)
+        name = self.name(role)
         if name == NONE:
             return None
         async with self._connecting:
@@ -34,7 +51,7 @@ class Roles:
         from citewell.llm.clients import connect
         from citewell.llm.model import LanguageModel
 
-        return LanguageModel(name, connect(name, self._settings), self._settings, self._record)
+        return LanguageModel(name, connect(name, self._shared.settings), self._shared)
 
     async def aclose(self) -> None:
         for model in self._models.values():

@@ -1,50 +1,190 @@
-"""The things that a language model is asked to do, each with its prompt and its reply."""
+"""What a language model is asked during research, each task with its prompt and typed reply."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, create_model
 
-from citewell.domain.documents import Passage, now
+from citewell.domain.documents import Passage
 from citewell.llm.evidence import labelled, shown
-from citewell.llm.prompts import Prompt, render
+from citewell.llm.prompts import clip, tokens
 
 if TYPE_CHECKING:
     from citewell.llm.model import LanguageModel
 
-MAX_QUERIES = 4
-MAX_SMALL_QUERIES = 2
-REPORT_TOKENS = 4000
-SHORT_REPORT_TOKENS = 350
-EVIDENCE_TOKENS = 12_000
-SHORT_EVIDENCE_TOKENS = 1300
+MAX_TOPICS = 6
+MAX_SMALL_TOPICS = 2
+MAX_FOLLOW_UPS = 3
+PASSAGE_TOKENS = 2600
+SMALL_PASSAGE_TOKENS = 800
+
+
+class Scope(BaseModel):
+    brief: str
+    needs: list[str] = []
+    questions: list[str] = []
+    assumptions: list[str] = []
+
+
+class FollowUp(BaseModel):
+    question: str
+    why: str = ""
+    where: list[str] = []
+
+
+class PlannedTopic(FollowUp):
+    covers: list[int] = []
+    after: int | None = 0
 
 
 class Plan(BaseModel):
-    queries: list[str] = Field(min_length=1)
+    topics: list[PlannedTopic]
 
 
-async def plan(model: LanguageModel, question: str) -> list[str]:
-    most = MAX_SMALL_QUERIES if model.small else MAX_QUERIES
-    prompt = render("plan", question=question, most=most, year=now().year)
-    queries = (await model.fill(prompt, Plan, 300)).queries
-    return [" ".join(query.split()) for query in queries if query.strip()][:most]
+class Queries(BaseModel):
+    queries: list[str]
 
 
-def report_tokens(model: LanguageModel) -> int:
-    return SHORT_REPORT_TOKENS if model.small else min(REPORT_TOKENS, model.window // 3)
+class Reworded(BaseModel):
+    question: str
 
 
-def writing_prompt(
-    model: LanguageModel, question: str, passages: Sequence[Passage]
-) -> tuple[Prompt, dict[str, Passage]]:
-    """The prompt, and the evidence in it by label: the best passages that fit the window."""
-    name = "write_short" if model.small else "write"
-    room = min(
-        SHORT_EVIDENCE_TOKENS if model.small else EVIDENCE_TOKENS,
-        model.window - report_tokens(model) - render(name, question=question, evidence="").tokens,
+class Note(BaseModel):
+    claim: str
+    evidence: list[str]
+
+
+class Step(BaseModel):
+    findings: list[Note] = []
+    action: str = "finish"
+    argument: str = ""
+
+
+class Clash(BaseModel):
+    first: int
+    second: int
+    how: str
+
+
+class Review(BaseModel):
+    summary: str
+    same: list[list[int]] = []
+    contradictions: list[Clash] = []
+    gaps: list[str] = []
+    follow_ups: list[FollowUp] = []
+
+
+class Condensed(BaseModel):
+    sentences: list[str]
+
+
+def lines(title: str, items: Iterable[str], room: int, numbered: bool = False) -> str:
+    """A list for a prompt: as many of the items as fit, each on one line."""
+    kept = []
+    for number, item in enumerate(items, 1):
+        line = f"{f'{number}.' if numbered else '-'} {' '.join(item.split())}"
+        if (room := room - tokens(line)) < 0:
+            break
+        kept.append(line)
+    return "\n".join(filter(None, [title, *kept])) if kept else ""
+
+
+async def scope(model: LanguageModel, conversation: str) -> Scope:
+    room = model.room("scope", 500, conversation="")
+    return await model.fill(
+        model.prompt("scope", conversation=clip(conversation, room)), Scope, 500
     )
-    evidence = labelled(passages, room)
-    return render(name, question=question, evidence=shown(evidence)), evidence
+
+
+async def plan(
+    model: LanguageModel,
+    brief: str,
+    needs: Sequence[str],
+    history: str,
+    places: Sequence[str],
+    year: int,
+) -> list[PlannedTopic]:
+    part = model.window // 6
+    given = {"brief": clip(brief, part), "history": clip(history, part)}
+    if model.small:
+        prompt = model.prompt("plan_short", most=MAX_SMALL_TOPICS, **given)
+        queries = (await model.fill(prompt, Queries, 120)).queries
+        return [PlannedTopic(question=query) for query in queries[:MAX_SMALL_TOPICS]]
+    prompt = model.prompt(
+        "plan",
+        most=MAX_TOPICS,
+        year=year,
+        needs=lines("Needs:", needs, part // 2, numbered=True),
+        places=", ".join(places) or "web",
+        **given,
+    )
+    return (await model.fill(prompt, Plan, 700)).topics[:MAX_TOPICS]
+
+
+async def reword(model: LanguageModel, question: str, earlier: str, found: Sequence[str]) -> str:
+    given = {"question": question, "earlier": earlier}
+    room = min(model.room("reword", 120, found="", **given), SMALL_PASSAGE_TOKENS)
+    prompt = model.prompt("reword", found=lines("", found, room), **given)
+    return (await model.fill(prompt, Reworded, 120)).question
+
+
+async def step(
+    model: LanguageModel,
+    brief: str,
+    question: str,
+    notes: str,
+    passages: Sequence[Passage],
+    actions: Mapping[str, str],
+    left: int,
+) -> tuple[Step, dict[str, Passage]]:
+    """One turn of a researcher, and the passages that it was shown, by label."""
+    part, reply = model.window // 10, 250 if model.small else 600
+    given: dict[str, Any] = {
+        "brief": clip(brief, part),
+        "question": clip(question, part),
+        "notes": clip(notes, part),
+        "actions": lines("", (f"{name}: {use}" for name, use in actions.items()), 3 * part),
+        "left": left,
+    }
+    room = model.room("research", reply, evidence="", **given)
+    evidence = labelled(
+        passages, min(room, SMALL_PASSAGE_TOKENS if model.small else PASSAGE_TOKENS)
+    )
+    prompt = model.prompt("research", evidence=shown(evidence) or "No new passages.", **given)
+    # The schema offers the actions, but an unknown one is for the researcher to deal with.
+    offered = Field("finish", json_schema_extra={"enum": [*actions]})
+    most: Any = Field([], json_schema_extra={"maxItems": 3} if model.small else None)
+    shape = create_model("Step", __base__=Step, findings=(list[Note], most), action=(str, offered))
+    return await model.fill(prompt, shape, reply), evidence
+
+
+async def critique(
+    model: LanguageModel,
+    brief: str,
+    asked: Sequence[str],
+    findings: Sequence[str],
+    places: Sequence[str],
+) -> Review:
+    """Findings are numbered from 1. Those that do not fit the window go unreviewed."""
+    part, reply = model.window // 10, 300 if model.small else 800
+    given: dict[str, Any] = {
+        "brief": clip(brief, part),
+        "asked": lines("", asked, part),
+        "places": ", ".join(places) or "web",
+        "most": MAX_FOLLOW_UPS,
+    }
+    room = min(model.room("critique", reply, findings="", **given), 12_000)
+    listed = lines("", findings, room, numbered=True) or "None."
+    return await model.fill(model.prompt("critique", findings=listed, **given), Review, reply)
+
+
+async def condense(
+    model: LanguageModel, question: str, notes: Sequence[str], size: int
+) -> list[str]:
+    """`notes` in about `size` tokens, with their ids."""
+    given: dict[str, Any] = {"question": clip(question, 200), "words": size // 2}
+    room = model.room("condense", size + 50, findings="", **given)
+    prompt = model.prompt("condense", findings=lines("", notes, room), **given)
+    return (await model.fill(prompt, Condensed, size + 50)).sentences

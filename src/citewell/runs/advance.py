@@ -1,113 +1,132 @@
-"""Taking a run from wherever it stands to its end."""
+"""Taking a run from wherever it stands to its end, or to its next pause."""
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from citewell.domain.drafts import Part
-from citewell.domain.errors import CitewellError, UsageError
+from citewell.domain.errors import CitewellError, ServiceError, UsageError
 from citewell.domain.events import Finished, Started
 from citewell.domain.options import Options
-from citewell.domain.report import Problem, Report, Status
+from citewell.domain.report import Problem, Report
+from citewell.runs.outcome import Outcome
 from citewell.settings import Settings
-from citewell.store.checkpoints import open_checkpoints
+from citewell.store.checkpoints import delete_checkpoints, open_checkpoints
 from citewell.store.record import Listener, Record, RunRecord
 from citewell.store.runs import Store
 from citewell.workflows.context import Context
 from citewell.workflows.state import State
-from citewell.writing.report import with_body, with_notice
 
 OpenContext = Callable[[Options, Record], AbstractAsyncContextManager[Context]]
 
-# Problems that mean a part of the work was not done, as opposed to one source being left out.
-FAILED_PARTS = {"search_failed", "plan_failed", "writer_failed", "cut_off"}
+ENDED = ("done", "partial", "no_evidence")
+# The rounds are bounded by the depth, so this only has to be out of the way.
+MAX_STEPS = 1000
 
 logger = logging.getLogger(__name__)
 
 
-async def advance(
-    run_id: str, store: Store, settings: Settings, open_context: OpenContext, listener: Listener
-) -> Report:
-    """Start the run, or continue it from its checkpoint. However it ends, a report is stored."""
-    with store.claim(run_id):
-        stored = store.report(run_id)
-        if stored.status in ("done", "partial", "no_evidence"):
-            listener(Finished(report=stored))
-            return stored
-        options = store.options(run_id)
-        record = RunRecord(store, run_id, listener)
-        store.start(run_id, options)
+@dataclass(frozen=True)
+class Runner:
+    store: Store
+    settings: Settings
+    open_context: OpenContext
 
-        def blank(status: Status, *problems: Problem) -> Report:
-            return Report(
-                id=run_id,
-                question=stored.question,
-                status=status,
-                problems=[*record.problems, *problems],
-                usage=record.usage,
-            )
+    async def advance(
+        self,
+        run_id: str,
+        options: Options,
+        listener: Listener,
+        answer: Mapping[str, Any] | None = None,
+    ) -> Report:
+        """Start the run, or continue from its checkpoint. However it stops, a report is stored.
 
-        def stopped(status: Status, kind: str, message: str) -> Report:
-            problem = Problem(kind=kind, message=settings.redact(message))
-            return with_notice(blank(status, problem), "There is no report: the run did not end.")
+        `answer` is a person's reply, and counts only if the run was paused for one.
+        """
+        with self.store.claim(run_id):
+            stored = self.store.report(run_id)
+            if stored.status in ENDED:
+                listener(Finished(report=stored))
+                return stored
+            record = RunRecord(self.store, run_id, listener)
+            self.store.start(run_id, options)
+            state = State(run_id=run_id, question=stored.question)
+            outcome = Outcome(state, options, record)
+            try:
+                record.emit(Started(run_id=run_id))
+                async with self.open_context(options, record) as context:
+                    if options.audit:
+                        report = await _audit(Path(options.audit), context, outcome)
+                    else:
+                        said = answer if stored.status == "paused" else None
+                        pause = await self._run_graph(state, context, said)
+                        report = outcome.paused(pause) if pause else outcome.finished()
+            except asyncio.CancelledError:
+                cause = Problem(kind="interrupted", message="The run was interrupted.")
+                self.finish(outcome.stopped("cancelled", cause), record)
+                raise
+            except Exception as error:  # noqa: BLE001 - it becomes the report's last problem
+                report = outcome.stopped("failed", self.cause(error))
+            return self.finish(report, record)
 
-        def finish(report: Report) -> Report:
-            store.finish(report)
-            record.emit(Finished(report=report))
-            return report
+    def cause(self, error: Exception) -> Problem:
+        message = str(error)
+        if not isinstance(error, CitewellError):
+            logger.debug("A run crashed", exc_info=error)
+            message = f"Unexpected {type(error).__name__}: {error}"
+        kind = "settings" if isinstance(error, UsageError) else "failed"
+        return Problem(kind=kind, message=self.settings.redact(message))
 
-        try:
-            record.emit(Started(run_id=run_id))
-            async with open_context(options, record) as context:
-                if options.audit:
-                    report = await _audit(Path(options.audit), context, lambda: blank("done"))
-                else:
-                    state = await _run_graph(run_id, stored.question, store, context)
-                    report = _conclude(state, options, record, blank)
-        except asyncio.CancelledError:
-            finish(stopped("cancelled", "interrupted", "The run was interrupted."))
-            raise
-        except CitewellError as error:
-            kind = "settings" if isinstance(error, UsageError) else "failed"
-            report = stopped("failed", kind, str(error))
-        except Exception as error:
-            logger.debug("Run %s crashed", run_id, exc_info=True)
-            report = stopped("failed", "failed", f"Unexpected {type(error).__name__}: {error}")
-        return finish(report)
+    def finish(self, report: Report, record: Record) -> Report:
+        self.store.finish(report)
+        if report.status in ENDED:
+            delete_checkpoints(self.store.home, report.id)
+        record.emit(Finished(report=report))
+        return report
+
+    async def _run_graph(
+        self, state: State, context: Context, answer: Mapping[str, Any] | None
+    ) -> Mapping[str, Any] | None:
+        """Keeps `state` up to date. Returns what the run is paused for, if it is."""
+        # LangGraph takes over a second to import. Files are read and models load meanwhile.
+        context.library.open()
+        workflow = await asyncio.to_thread(import_module, "citewell.workflows.graph")
+        from langgraph.graph import StateGraph
+        from langgraph.types import Command
+
+        def bind(step: Any) -> Any:
+            async def node(state: Any) -> Any:
+                return await step(state, context)
+
+            return node
+
+        graph = StateGraph(State)
+        workflow.build(graph, bind, context.options.review)
+        run_id = state["run_id"]
+        config: Any = {"configurable": {"thread_id": run_id}, "recursion_limit": MAX_STEPS}
+        async with open_checkpoints(self.store.home, run_id) as saver, context.tracing.run(run_id):
+            compiled = graph.compile(saver, name="citewell")
+            before = await compiled.aget_state(config)
+            start: Any = None if before.created_at else dict(state)
+            if before.interrupts and (answer or before.interrupts[0].value["kind"] == "outage"):
+                start = Command(resume=dict(answer or {"approved": True}))
+            try:
+                await compiled.ainvoke(start, config, durability="sync")
+            finally:
+                after = await compiled.aget_state(config)
+                state.update(cast(State, after.values))
+        pause = after.interrupts[0].value if after.interrupts else None
+        if pause and pause["kind"] == "outage":
+            raise ServiceError(pause["message"])
+        return pause
 
 
-async def _audit(path: Path, context: Context, blank: Callable[[], Report]) -> Report:
+async def _audit(path: Path, context: Context, outcome: Outcome) -> Report:
     from citewell.audit.checking import audit
 
-    docs = [Path(folder) for folder in context.options.docs]
-    return await audit(path, context, blank, docs=docs, offline=context.options.offline)
-
-
-async def _run_graph(run_id: str, question: str, store: Store, context: Context) -> Any:
-    # LangGraph takes over a second to import. Files are read and models load meanwhile.
-    context.library.open()
-    graph = await asyncio.to_thread(import_module, "citewell.workflows.graph")
-    config: Any = {"configurable": {"thread_id": run_id}}
-    async with open_checkpoints(store.home, run_id) as checkpoints:
-        compiled = graph.build().compile(checkpointer=checkpoints)
-        begun = await checkpoints.aget_tuple(config) is not None
-        start = None if begun else State(question=question)
-        return await compiled.ainvoke(start, config, context=context, durability="sync")
-
-
-def _conclude(
-    state: State, options: Options, record: Record, blank: Callable[[Status], Report]
-) -> Report:
-    kinds = {problem.kind for problem in record.problems}
-    if state["parts"]:
-        parts = [Part.model_validate(part) for part in state["parts"]]
-        report = blank("partial" if kinds & FAILED_PARTS else "done")
-        return with_body(report, parts, record.documents)
-    places = ", ".join([*options.docs, *options.urls, *options.search])
-    queries = "; ".join(f"“{query}”" for query in state["queries"])
-    notice = f"No evidence: nothing that was read bears on the question. Searched {places} for "
-    return with_notice(blank("no_evidence"), f"{notice}{queries}.")
+    docs, offline = [Path(folder) for folder in context.options.docs], context.options.offline
+    return await audit(path, context, lambda: outcome.blank("done"), docs=docs, offline=offline)

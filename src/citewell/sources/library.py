@@ -1,17 +1,21 @@
 """Everything that one piece of work may read, behind one question: what bears on this?"""
 
 import asyncio
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from citewell.domain.documents import Document, Passage
+from citewell.domain.drafts import Span
 from citewell.domain.errors import ServiceError
 from citewell.domain.options import Options
 from citewell.domain.report import Problem, Usage
 from citewell.evidence.index import PassageIndex
 from citewell.evidence.ranking import Ranker
 from citewell.net.urls import is_web
+from citewell.reading.passages import cut
 from citewell.reading.pool import ReaderPool
 from citewell.sources.filters import admitted
 from citewell.sources.folder import Folder
@@ -50,7 +54,7 @@ class Library:
     def places(self) -> list[str]:
         """Which of "web", "papers" and "files" the run has. Given URLs count as the web."""
         has = {
-            "web": "web" in self._web.kinds or self._options.urls,
+            "web": "web" in self._web.kinds or self._options.urls or self._options.model_search,
             "papers": "papers" in self._web.kinds,
             "files": self._folders,
         }
@@ -119,16 +123,39 @@ class Library:
         of search results to read; the ranking covers whatever has been read so far.
         """
         places = [place for place in self.places if place in (where or ())] or self.places
+        pages = await self._search_web(query, places, page)
+        ranking = partial(self._rank, self.ranker.evidence, query, limit, places)
+        return await self._journalled([query, limit, pages, places, page], ranking)
+
+    async def evidence_so_far(self, query: str, limit: int) -> list[Passage]:
+        """Like `evidence`, without searching any further."""
+        ranking = partial(self._rank, self.ranker.evidence, query, limit, self.places)
+        return await self._journalled([query, limit], ranking)
+
+    async def within(
+        self, document: Document, query: str, limit: int, seen: Collection[Span]
+    ) -> list[Passage]:
+        """The best passages of one kept document, other than those `seen`."""
+
+        def rank() -> list[Passage]:
+            with closing(PassageIndex(None)) as index:
+                index.add(document)
+                found = self.ranker.search(query, [index], limit + len(seen)) or cut(document)
+            return [passage for passage in found if Span.of(passage) not in seen][:limit]
+
+        request = [document.url, query, limit, len(seen)]
+        return await self._journalled(request, partial(asyncio.to_thread, rank))
+
+    async def _journalled(
+        self, request: object, rank: Callable[[], Awaitable[list[Passage]]]
+    ) -> list[Passage]:
+        """Rankings shift as pages arrive and embeddings fill in. A resumed run must see the same
+        passages, or its prompts would differ and be paid for again."""
 
         async def call() -> tuple[Any, Usage]:
-            found = await self._rank(self.ranker.evidence, query, limit, places)
-            return [p.model_dump(mode="json") for p in found if self._keep(p)], Usage()
+            return [p.model_dump(mode="json") for p in await rank() if self._keep(p)], Usage()
 
-        pages = await self._search_web(query, places, page)
-        # Rankings shift as pages arrive and embeddings fill in. A resumed run must see the same
-        # passages, or its prompts would differ and be paid for again.
-        request = ["ranking", query, limit, pages, places, page]
-        passages = map(Passage.model_validate, await self._record.once(request, call))
+        passages = map(Passage.model_validate, await self._record.once(["ranking", request], call))
         return [passage for passage in passages if not self.retracted(passage.url)]
 
     async def add_url(self, url: str) -> Document | None:

@@ -24,6 +24,7 @@ class Record:
     def __init__(self, listener: Listener) -> None:
         self.problems: list[Problem] = []
         self.usage = Usage()
+        self.known_cost = 0.0  # of the calls whose price is known
         self._listener = listener
         self._documents: dict[str, Document] = {}
         self._results: dict[str, Any] = {}
@@ -73,9 +74,22 @@ class Record:
                 self._save_result(key, result, usage)
                 self._results[key] = result
                 if usage != Usage():
-                    self.usage += usage
+                    self._count(usage)
                     self.emit(Spent(usage=self.usage))
         return self._results[key]
+
+    def _count(self, usage: Usage) -> None:
+        self.usage += usage
+        self.known_cost += usage.cost_usd or 0
+
+    def forgive(self, *kinds: str) -> list[str]:
+        """Let what came to nothing be tried again. Returns the messages of the dropped problems."""
+        dropped = [problem for problem in self.problems if problem.kind in kinds]
+        self.problems = [problem for problem in self.problems if problem not in dropped]
+        empty = [key for key, result in self._results.items() if result is None]
+        self._drop_results(empty)
+        self._results = {key: self._results[key] for key in self._results.keys() - empty}
+        return [problem.message for problem in dropped]
 
     def keep(self, document: Document) -> Document:
         """Hold on to a document. The first text kept for a URL stays, so its spans stay true."""
@@ -95,6 +109,9 @@ class Record:
     def _save_result(self, key: str, result: Any, usage: Usage) -> None:
         """Nothing outlives this record."""
 
+    def _drop_results(self, keys: list[str]) -> None:
+        """Nothing outlives this record."""
+
     def _save_document(self, document: Document) -> None:
         """Nothing outlives this record."""
 
@@ -108,7 +125,7 @@ class RunRecord(Record):
         self._engine = store.engine
         for row in self._rows(tables.journal):
             self._results[row.request_hash] = row.result
-            self.usage += Usage.model_validate(row.usage)
+            self._count(Usage.model_validate(row.usage))
         for row in self._rows(tables.documents):
             document = Document(text=row.text, **row.details)
             self._documents[document.url] = document
@@ -132,6 +149,12 @@ class RunRecord(Record):
 
     def _save_result(self, key: str, result: Any, usage: Usage) -> None:
         self._insert(tables.journal, request_hash=key, result=result, usage=usage.model_dump())
+
+    def _drop_results(self, keys: list[str]) -> None:
+        journal = tables.journal
+        wanted = (journal.c.run_id == self.run_id) & journal.c.request_hash.in_(keys)
+        with self._engine.begin() as connection:
+            connection.execute(journal.delete().where(wanted))
 
     def _save_document(self, document: Document) -> None:
         self._insert(

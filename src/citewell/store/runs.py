@@ -33,7 +33,8 @@ class Store:
     def close(self) -> None:
         self.engine.dispose()
 
-    def create(self, question: str, options: Options) -> str:
+    def create(self, question: str, options: Options, pages_of: str | None = None) -> str:
+        """A new run. It starts with the web pages that the run `pages_of` has read."""
         run_id = secrets.token_hex(6)
         with self.engine.begin() as connection:
             connection.execute(
@@ -45,6 +46,13 @@ class Store:
                     options=options.model_dump(mode="json"),
                 )
             )
+            if pages_of:
+                rest = [column for column in documents.c if column.name != "run_id"]
+                pages = sa.select(sa.literal(run_id), *rest).where(
+                    documents.c.run_id == pages_of,
+                    documents.c.details["url"].as_string().startswith("http"),
+                )
+                connection.execute(documents.insert().from_select(list(documents.c), pages))
         return run_id
 
     def find(self, prefix: str) -> str:
@@ -110,6 +118,8 @@ class Store:
         if not 1 <= number <= len(sources):
             valid = f"its sources are 1 to {len(sources)}" if sources else "it cites none"
             raise UsageError(f"Run {run_id} has no source {number}: {valid}.")
+        if sources[number - 1].read == "none":
+            raise UsageError(f"Source {number} of run {run_id} was not read, so it has no text.")
         query = sa.select(documents.c.text).where(
             documents.c.run_id == run_id, documents.c.url_hash == sha256(sources[number - 1].url)
         )

@@ -1,11 +1,19 @@
 """What the graph's nodes work with. Unlike the state, it is made anew each time a run is opened."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain, zip_longest
 
 from citewell.domain.documents import Passage
+from citewell.domain.errors import ServiceError
 from citewell.domain.options import Options
+from citewell.domain.report import Problem
+from citewell.llm.budget import Budget
+from citewell.llm.errors import BudgetSpentError
 from citewell.llm.roles import Roles
+from citewell.llm.tracing import Tracing
 from citewell.sources.library import Library
+from citewell.sources.tools import Toolbox
 from citewell.store.record import Record
 from citewell.workflows.state import Reference
 from citewell.workflows.verifying import Verifier
@@ -18,11 +26,40 @@ class Context:
     library: Library
     roles: Roles
     verifier: Verifier
-
-    def reference(self, passage: Passage) -> Reference:
-        return passage.model_dump(mode="json", exclude={"text", "title"})
+    budget: Budget
+    tools: Toolbox
+    tracing: Tracing
 
     def passage(self, reference: Reference) -> Passage:
-        document = self.record.documents[reference["url"]]
-        text = document.text[reference["start"] : reference["end"]]
-        return Passage(text=text, title=document.title, **reference)
+        url, start, end, score, headings = reference
+        document = self.record.documents[url]
+        return Passage(
+            url=url,
+            title=document.title,
+            text=document.text[start:end],
+            start=start,
+            end=end,
+            score=score,
+            headings=headings,
+            page=document.page_at(start),
+        )
+
+    def passages(self, rankings: Iterable[Sequence[Reference]]) -> list[Passage]:
+        """Each ranking's best, then each one's second best, so that a cut leaves all something."""
+        distinct: dict[tuple[str, int], Reference] = {}
+        for found in filter(None, chain.from_iterable(zip_longest(*rankings))):
+            distinct.setdefault((found[0], found[1]), found)
+        return [self.passage(r) for r in distinct.values() if not self.library.retracted(r[0])]
+
+    def went_without(self, kind: str, error: ServiceError | TimeoutError, instead: str) -> None:
+        """Note that a step was left out, and what was done instead."""
+        if isinstance(error, TimeoutError | BudgetSpentError):
+            cause = self.budget.out_of_time if isinstance(error, TimeoutError) else error
+            self.record.note(Problem(kind="budget", message=f"{cause} {instead}"))
+        else:
+            self.record.note(Problem(kind=kind, message=f"{error} {instead}"))
+
+
+def reference(passage: Passage) -> Reference:
+    headings = [heading[:120] for heading in passage.headings]
+    return [passage.url, passage.start, passage.end, round(passage.score, 3), headings]

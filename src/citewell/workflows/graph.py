@@ -1,69 +1,89 @@
-"""The research graph: plan, search and read in parallel, write."""
+"""The research graph.
+
+scope ─► planner ─► search × N ─► gather ─► critic ─► [human_review] ─► writer
+ │  ▲       ▲           ▲            │         │            │
+ ▼  │       │           └─ dependent topics, follow-ups     │
+clarify     └────────────── rejected, with feedback ────────┘
+"""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
 
 from langgraph.graph import END, START, StateGraph
-from langgraph.runtime import Runtime
 from langgraph.types import Send
 
-from citewell.domain.documents import Passage
-from citewell.domain.report import Problem
-from citewell.llm import tasks
-from citewell.llm.errors import UnusableReplyError
 from citewell.workflows.context import Context
-from citewell.workflows.state import Found, State
-from citewell.workflows.writer import write
+from citewell.workflows.critic import critic, gather
+from citewell.workflows.planning import clarify, human_review, planner, scope
+from citewell.workflows.researcher import search
+from citewell.workflows.state import Assignment, State, results, waiting
+from citewell.workflows.writer import writer
 
-PASSAGES_PER_QUERY = 14
+Step = Callable[[Any, Context], Awaitable[State]]
+Bind = Callable[[Step], Any]
+"""Makes a node of a step, by supplying its context."""
 
-
-async def planner(state: State, runtime: Runtime[Context]) -> State:
-    context, question = runtime.context, state["question"]
-    queries = [question]
-    if model := await context.roles.get("research"):
-        context.verifier.warm_up()
-        context.record.say("planner", "Planning the searches")
-        try:
-            queries += await tasks.plan(model, question)
-        except UnusableReplyError as error:
-            message = f"{error} Only the question itself was searched for."
-            context.record.note(Problem(kind="plan_failed", message=message))
-    return {"queries": list({query.casefold(): query for query in queries}.values())}
+STEPS: tuple[Step, ...] = (scope, clarify, planner, search, gather, critic, human_review, writer)
 
 
-def to_searches(state: State) -> list[Send]:
-    return [Send("search", Found(query=query, passages=[])) for query in state["queries"]]
+def build(
+    graph: StateGraph[Any, Any, Any, Any],
+    bind: Bind,
+    review: bool,
+    first: str = START,
+    last: str = END,
+) -> None:
+    """Add the workflow to `graph`, between the nodes `first` and `last`."""
+    for step in STEPS:
+        graph.add_node(
+            step.__name__, bind(step), input_schema=Assignment if step is search else State
+        )
+
+    def after_critic(state: State) -> list[Send] | str:
+        found = any(result["passages"] or result["findings"] for result in results(state))
+        return _researchers(state) or ("human_review" if review and found else "writer")
+
+    graph.add_edge(first, "scope")
+    graph.add_conditional_edges("scope", _after_scope, ["clarify", "planner"])
+    graph.add_conditional_edges("clarify", _after_clarify, ["scope", "planner"])
+    graph.add_conditional_edges("planner", _research_or_critic, ["search", "critic"])
+    graph.add_edge("search", "gather")
+    graph.add_conditional_edges("gather", _research_or_critic, ["search", "critic"])
+    graph.add_conditional_edges("critic", after_critic, ["search", "human_review", "writer"])
+    graph.add_conditional_edges("human_review", _after_review, ["planner", "writer"])
+    graph.add_edge("writer", last)
 
 
-async def search(state: Found, runtime: Runtime[Context]) -> State:
-    context, query = runtime.context, state["query"]
-    passages = await context.library.evidence(query, PASSAGES_PER_QUERY)
-    context.record.say("search", f"{len(passages)} passages bear on: {query}")
-    return {"found": [Found(query=query, passages=[context.reference(p) for p in passages])]}
+def _after_scope(state: State) -> str:
+    return "clarify" if state["doubts"] else "planner"
 
 
-async def writer(state: State, runtime: Runtime[Context]) -> State:
-    context = runtime.context
-    # Each query's best, then each one's second best, so that a cut leaves every query something.
-    ranked = sorted(
-        ((rank, ref) for found in state["found"] for rank, ref in enumerate(found["passages"])),
-        key=lambda pair: pair[0],
-    )
-    distinct: dict[tuple[str, int], Passage] = {}
-    for _, reference in ranked:
-        distinct.setdefault((reference["url"], reference["start"]), context.passage(reference))
-    if not distinct:
-        context.library.raise_if_outage()
-        return {"parts": []}
-    parts = await write(state["question"], list(distinct.values()), context)
-    return {"parts": [part.model_dump(mode="json") for part in parts]}
+def _after_clarify(state: State) -> str:
+    return "scope" if state["clarified"] else "planner"
 
 
-def build() -> StateGraph[State, Context, State, State]:
-    graph = StateGraph(State, context_schema=Context)
-    graph.add_node(planner)
-    graph.add_node(search)
-    graph.add_node(writer)
-    graph.add_edge(START, "planner")
-    graph.add_conditional_edges("planner", to_searches, ["search"])
-    graph.add_edge("search", "writer")
-    graph.add_edge("writer", END)
-    return graph
+def _after_review(state: State) -> str:
+    return "planner" if state["round"] == 0 else "writer"
+
+
+def _research_or_critic(state: State) -> list[Send] | str:
+    return _researchers(state) or "critic"
+
+
+def _researchers(state: State) -> list[Send]:
+    """One for each topic that waits for no other."""
+    done = state.get("results", {})
+    return [
+        Send(
+            "search",
+            Assignment(
+                run_id=state["run_id"],
+                depth=state["depth"],
+                brief=state["brief"],
+                topic=topic,
+                earlier=done.get(str(topic["after"])),
+            ),
+        )
+        for topic in waiting(state)
+        if topic["after"] is None or done.get(str(topic["after"]))
+    ]

@@ -6,6 +6,7 @@ the writer reword the rest, once; and leave what still fails to be marked.
 
 from __future__ import annotations
 
+import asyncio
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from dataclasses import dataclass
 from citewell.checking.claims import Case, Claim, Excerpt, Judgement
 from citewell.checking.facts import states_fact
 from citewell.domain.documents import Passage
-from citewell.domain.drafts import Part, Sentence, Span
+from citewell.domain.drafts import TASK, Part, Sentence, Span
 from citewell.domain.errors import ServiceError
 from citewell.domain.report import FAILING, Problem
 from citewell.llm import judging
@@ -23,6 +24,8 @@ from citewell.writing.draft import read_draft
 PASSAGES_PER_REWRITE = 2
 # A rewrite must keep this share of its sentence's words, or it is another sentence.
 KEPT_WORDS = 0.3
+# What stands if checking is cut short.
+_OUT_OF_TIME = Judgement("unchecked", 0.0, "The time allowed ran out before it was checked.")
 
 
 @dataclass
@@ -51,6 +54,8 @@ class Repair:
             for sentence in part.sentences:
                 sentence.verdict, sentence.reason = "uncited", "It states no new fact."
         statements = list(_statements(parts))
+        for placed in statements:
+            _apply(_OUT_OF_TIME, placed.sentence)
         await self._judge(statements, self._evidence, widen=True)
         if failing := [placed for placed in statements if placed.sentence.verdict in FAILING]:
             await self._reword(failing, {placed.sentence.text for placed in statements})
@@ -64,7 +69,10 @@ class Repair:
         self, statements: Sequence[_Placed], evidence: Sequence[Passage], widen: bool
     ) -> None:
         cases = [self._case(placed, evidence) for placed in statements]
-        judgements = await self._verifier.check(cases)
+        judgements = []
+        for placed, checking in zip(statements, [*map(self._verifier.begin, cases)], strict=True):
+            judgements.append(await asyncio.shield(checking))
+            _apply(judgements[-1], placed.sentence)
         if widen:
             everything = [Excerpt.whole(d) for d in self._context.library.usable_documents()]
             failing = [i for i, judgement in enumerate(judgements) if judgement.verdict in FAILING]
@@ -116,7 +124,7 @@ class Repair:
                 old.part.sentences[at : at + 1] = [placed.sentence for placed in replacement]
 
     def _nearest(self, sentence: Sentence) -> list[Passage]:
-        """The evidence to reword it from: what it cites or was checked against, else the closest."""
+        """What to reword it from: what it cites or was checked against, or else the closest."""
         spans, words = [*sentence.cites, *sentence.quotes], _words(sentence.text)
 
         def closeness(passage: Passage) -> tuple[bool, int]:
@@ -139,7 +147,9 @@ def _statements(parts: Sequence[Part]) -> Iterator[_Placed]:
             head = part.markdown
         for sentence in part.sentences:
             row = part.kind == "row"
-            if sentence.cites or sentence.invented or row or states_fact(sentence.text):
+            advice = part.markdown.endswith(TASK) and not re.search(r'[\d"“]', sentence.text)
+            factual = row or (not advice and states_fact(sentence.text))
+            if sentence.cites or sentence.invented or factual:
                 claim = Claim(sentence.text, before, heading)
                 yield _Placed(sentence, part, claim, head if row else "")
             before = before if row else sentence.text

@@ -1,21 +1,105 @@
-"""What the graph checkpoints."""
+"""What the graph checkpoints: plain JSON values only, so that it does not depend on our classes."""
 
 import operator
-from typing import Annotated, Any, TypedDict
+from typing import Annotated, Any, NamedTuple, TypedDict
 
-Reference = dict[str, Any]
-"""A passage without its text, which stays in the store."""
+from citewell.domain.options import Depth
+
+Reference = list[Any]
+"""A passage without its text, which stays in the store: URL, start, end, score and headings."""
+
+Quoted = list[Any]
+"""A quote: URL, start and end."""
 
 
-class Found(TypedDict):
-    query: str
+class Topic(TypedDict):
+    """A sub-question, for one researcher."""
+
+    number: int
+    question: str
+    why: str
+    where: list[str]
+    after: int | None  # the topic from whose findings this one is worded
+
+
+class Noted(TypedDict):
+    """A finding that has passed the checker."""
+
+    claim: str
+    topic: int
     passages: list[Reference]
+    quotes: list[Quoted]
+
+
+class Result(TypedDict):
+    question: str  # as it was searched for
+    passages: list[Reference]
+    findings: list[Noted]
+    failure: str | None
+    spent: bool  # a budget ran out
+
+
+class Clash(TypedDict):
+    description: str
+    quotes: list[Quoted]
+
+
+class Critique(TypedDict):
+    summary: str
+    findings: list[Noted]
+    contradictions: list[Clash]
+    gaps: list[str]
 
 
 class State(TypedDict, total=False):
-    """Plain JSON values only, so that a checkpoint does not depend on our classes."""
-
     question: str
-    queries: list[str]
-    found: Annotated[list[Found], operator.add]
+    run_id: str
+    depth: Depth
+    doubts: list[str]  # clarifying questions that wait for an answer
+    clarified: str | None
+    brief: str
+    needs: list[str]
+    assumptions: list[str]
+    topics: list[Topic]
+    results: Annotated[dict[str, Result | None], operator.or_]  # by topic number
+    round: int
+    critique: Critique
+    reviewed: int  # how many topics the critique covers
+    feedback: list[str]
+    forgiven: list[str]  # problems of an outage that has passed
     parts: list[dict[str, Any]]
+    report: dict[str, Any]
+
+
+class Assignment(TypedDict):
+    """All that one researcher is told."""
+
+    run_id: str
+    depth: Depth
+    brief: str
+    topic: Topic
+    earlier: Result | None
+
+
+class Effort(NamedTuple):
+    rounds: int
+    turns: int  # of each researcher; with none, ranked passages go straight to the writer
+    evidence_tokens: int
+
+
+EFFORT: dict[Depth, Effort] = {
+    "quick": Effort(1, 0, 12_000),
+    "standard": Effort(3, 3, 14_000),
+    "deep": Effort(5, 6, 30_000),
+}
+
+
+def results(state: State) -> list[Result]:
+    """Those there are, in the order of their topics."""
+    found = (state.get("results", {}).get(str(t["number"])) for t in state.get("topics", []))
+    return [result for result in found if result]
+
+
+def waiting(state: State) -> list[Topic]:
+    done = state.get("results", {})
+    return [topic for topic in state["topics"] if not done.get(str(topic["number"]))]

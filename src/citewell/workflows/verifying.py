@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from citewell.checking.claims import Case, Claim, Excerpt, Judgement
 from citewell.domain.documents import Document
@@ -54,7 +54,7 @@ class Verifier:
         return self._local[key]
 
     async def aclose(self) -> None:
-        pending = [*self._local.values(), *filter(None, [self._warming])]
+        pending: list[asyncio.Future[Any]] = [*self._local.values(), *filter(None, [self._warming])]
         for future in pending:
             future.cancel()
         await asyncio.gather(*pending, return_exceptions=True)

@@ -7,14 +7,15 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from citewell.domain.documents import Passage
-from citewell.domain.drafts import Part
+from citewell.domain.drafts import Part, Span
 from citewell.domain.events import Draft
 from citewell.domain.report import FAILING, Problem
-from citewell.llm import tasks
-from citewell.llm.errors import PromptTooLongError, UnusableReplyError
+from citewell.llm.errors import BudgetSpentError, PromptTooLongError, UnusableReplyError
 from citewell.store.record import Record
+from citewell.workflows.briefing import briefing
 from citewell.workflows.context import Context
 from citewell.workflows.repair import Repair
+from citewell.workflows.state import State, results
 from citewell.writing.citations import Citations
 from citewell.writing.digest import digest
 from citewell.writing.draft import read_draft, without_empty
@@ -24,61 +25,82 @@ if TYPE_CHECKING:
     from citewell.llm.model import LanguageModel
 
 SMALLEST_WINDOW = 2000
+DIGESTED = 20  # passages
+# The shares of the time allowed by which writing, and then checking, must be over.
+WRITTEN_BY, CHECKED_BY = 0.85, 0.97
 
 
-async def write(question: str, passages: Sequence[Passage], context: Context) -> list[Part]:
+async def writer(state: State, context: Context) -> State:
+    context.budget.share = 1
+    behind = context.passages(finding["passages"] for finding in state["critique"]["findings"])
+    ranked = context.passages(result["passages"] for result in results(state))
+    passages = list({Span.of(passage): passage for passage in (*behind, *ranked)}.values())
+    parts = await _write(state, passages, context) if passages else []
+    return State(parts=[part.model_dump(mode="json") for part in parts])
+
+
+async def _write(state: State, passages: Sequence[Passage], context: Context) -> list[Part]:
     record = context.record
     parts: list[Part] = []
     if model := await context.roles.get("writer"):
         record.say("writer", "Writing the report")
         try:
-            parts = await _written(model, question, passages, context)
-        except UnusableReplyError as error:
-            cause = str(error)
-        else:
+            parts = await _written(model, state, passages, context)
             if any(sentence.quotes for part in parts for sentence in part.sentences):
                 return parts
-            cause = f"{model.name} wrote nothing that rests on the evidence."
-        record.note(
-            Problem(kind="writer_failed", message=f"{cause} The evidence is quoted instead.")
-        )
+            raise UnusableReplyError(f"{model.name} wrote nothing that rests on the evidence.")
+        except (UnusableReplyError, BudgetSpentError, TimeoutError) as error:
+            context.went_without("writer_failed", error, "The evidence is quoted instead.")
     record.say("writer", "Choosing quotations")
-    ranker = context.library.ranker
-    quoted = await asyncio.to_thread(digest, question, passages, record.documents, ranker)
+    question = " ".join([state["question"], *state.get("feedback", [])])
+    ranker, best = context.library.ranker, passages[:DIGESTED]
+    quoted = await asyncio.to_thread(digest, question, best, record.documents, ranker)
     if not parts:
         record.emit(Draft(text=Citations(record.documents).render(quoted)))
     return [*parts, *quoted]
 
 
 async def _written(
-    model: LanguageModel, question: str, passages: Sequence[Passage], context: Context
+    model: LanguageModel, state: State, passages: Sequence[Passage], context: Context
 ) -> list[Part]:
     record = context.record
+    async with context.budget.until(WRITTEN_BY):
+        prompt, evidence, tokens = await briefing(model, state, passages, context)
     while True:
-        prompt, evidence = tasks.writing_prompt(model, question, passages)
         shown = list(evidence.values())
         repair = Repair(shown, context)
         preview = _Preview(evidence, record, repair)
         try:
-            reply = await model.write(prompt, tasks.report_tokens(model), preview.update)
+            async with context.budget.until(WRITTEN_BY):
+                text, cut_off, _ = await model.write(prompt, tokens, preview.update)
+            cause = "the writer reached its limit of tokens"
+            break
+        except TimeoutError:
+            if not preview.markdown:
+                raise
+            text, cut_off, cause = preview.markdown, True, "the time allowed ran out"
             break
         except PromptTooLongError:
             if prompt.tokens <= SMALLEST_WINDOW // 2 or model.window <= SMALLEST_WINDOW:
                 raise
             model.window = max(min(model.window // 2, prompt.tokens), SMALLEST_WINDOW)
             record.say("writer", f"The prompt was too long; trying {model.window:,} tokens")
+            prompt, evidence, tokens = await briefing(model, state, passages, context)
 
-    parts = read_draft(reply.text, evidence, reply.cut_off)
+    parts = read_draft(text, evidence, cut_off)
     preview.show(parts)
-    if reply.cut_off:
-        message = "The report is cut off: the writer reached its limit of tokens."
-        record.note(Problem(kind="cut_off", message=message))
+    if cut_off:
+        record.note(Problem(kind="cut_off", message=f"The report is cut off: {cause}."))
     if invented := sum(sentence.invented for part in parts for sentence in part.sentences):
         message = f"Citations or links to things never read were removed from {invented} sentences."
         record.note(Problem(kind="invented_citation", message=message))
     record.say("checker", "Checking each statement against its source")
-    await repair.run(parts)
-    parts = mark_unsourced(parts, shown, question)
+    try:
+        async with context.budget.until(CHECKED_BY):
+            await repair.run(parts)
+    except TimeoutError as error:
+        context.went_without("budget", error, "Checking and repair were cut short.")
+    parts = mark_unsourced(parts, shown, state["question"])
     return _without_failures(parts, record) if context.options.strict else parts
 
 
@@ -102,8 +124,10 @@ class _Preview:
         self._record = record
         self._repair = repair
         self._shown = ""
+        self.markdown = ""
 
     def update(self, markdown: str) -> None:
+        self.markdown = markdown
         parts = read_draft(markdown, self._evidence)[:-1]
         self._repair.begin(parts)
         self.show(parts)

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from citewell.domain.documents import Document, Passage
-from citewell.domain.drafts import Part, Sentence, Span
+from citewell.domain.drafts import Part, Span
 from citewell.evidence.ranking import Ranker
 from citewell.reading.sentences import ends_sentence
-from citewell.writing import markup
-from citewell.writing.excerpts import excerpt, excerpt_markdown
+from citewell.writing import excerpts, markup
 
 LABEL = (
     "*This is a digest of verbatim quotations, chosen and arranged without a language model. "
@@ -55,7 +54,7 @@ def digest(
     quotations = []
     for passage in passages:
         document = documents[passage.url]
-        span = excerpt(question, passage, document, ranker)
+        span = excerpts.excerpt(question, passage, document, ranker)
         quotations.append(_Quotation(passage, span, document.text[span.start : span.end]))
     quotations = _strong(question, [q for q in quotations if q.is_whole] or quotations, ranker)
     similarity = _similarity([q.text for q in quotations], ranker)
@@ -142,16 +141,8 @@ def _quoted(theme: Sequence[_Quotation], documents: Mapping[str, Document]) -> l
     for place in dict.fromkeys(quotation.place for quotation in theme):
         names = [_shortened(name) for name in dict.fromkeys(place)]
         parts.append(Part(kind="fixed", markdown=f"From *{markup.escape(' › '.join(names))}*:"))
-        for quotation in sorted((q for q in theme if q.place == place), key=lambda q: q.span):
-            sentence = Sentence(
-                markdown=excerpt_markdown(quotation.span, documents[quotation.span.url]),
-                text=quotation.text,
-                quotes=[quotation.span],
-                verdict="supported",
-                score=1.0,
-                reason="Quoted word for word.",
-            )
-            parts.append(Part(kind="quotation", sentences=[sentence]))
+        for span in sorted(q.span for q in theme if q.place == place):
+            parts.append(excerpts.quotation(span, documents[span.url]))
     return parts
 
 

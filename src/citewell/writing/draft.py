@@ -8,7 +8,7 @@ from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
 from citewell.domain.documents import Passage
-from citewell.domain.drafts import Part, Sentence
+from citewell.domain.drafts import TASK, Part, Sentence
 from citewell.writing import markup
 from citewell.writing.inline import InlineReader
 
@@ -64,9 +64,10 @@ def _parts(node: SyntaxTreeNode, reader: InlineReader, indent: str) -> Iterator[
     elif node.type in ("bullet_list", "ordered_list"):
         bullet = "- " if node.type == "bullet_list" else "1. "
         for item in node.children:
+            marker = indent + bullet + _take_task_box(item)
             inner = [p for child in item.children for p in _parts(child, reader, indent + "   ")]
             if inner and inner[0].kind == "paragraph":
-                inner[0] = Part(kind="item", markdown=indent + bullet, sentences=inner[0].sentences)
+                inner[0] = Part(kind="item", markdown=marker, sentences=inner[0].sentences)
             yield from inner
     elif node.type == "table":
         yield from _table(node, reader)
@@ -74,6 +75,15 @@ def _parts(node: SyntaxTreeNode, reader: InlineReader, indent: str) -> Iterator[
         # A block quote becomes plain prose: the model's words must not pass for a source's.
         for child in node.children:
             yield from _parts(child, reader, indent)
+
+
+def _take_task_box(item: SyntaxTreeNode) -> str:
+    opens = item.children and item.children[0].type == "paragraph"
+    for first in (_inline(item.children[0]).children or [])[:1] if opens else []:
+        if first.content.startswith(TASK):
+            first.content = first.content.removeprefix(TASK)
+            return TASK
+    return ""
 
 
 def _inline(node: SyntaxTreeNode) -> Token:

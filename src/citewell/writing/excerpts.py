@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from citewell.domain.documents import Block, Document, Passage
-from citewell.domain.drafts import Span
+from citewell.domain.drafts import Part, Sentence, Span
 from citewell.evidence.ranking import Ranker
 from citewell.reading.sentences import spans
 from citewell.writing import markup
@@ -123,7 +123,19 @@ def _blocks(document: Document, start: int, end: int) -> Sequence[Block]:
     return [block for block in document.blocks if block.end > start and block.start < end]
 
 
-def excerpt_markdown(span: Span, document: Document) -> str:
+def quotation(span: Span, document: Document) -> Part:
+    sentence = Sentence(
+        markdown=_markdown(span, document),
+        text=document.text[span.start : span.end],
+        quotes=[span],
+        verdict="supported",
+        score=1.0,
+        reason="Quoted word for word.",
+    )
+    return Part(kind="quotation", sentences=[sentence])
+
+
+def _markdown(span: Span, document: Document) -> str:
     shown = []
     for block in _blocks(document, span.start, span.end) or [Block("paragraph", *span[1:])]:
         text = document.text[max(block.start, span.start) : min(block.end, span.end)]

@@ -19,6 +19,12 @@ def one_line(text: str) -> str:
     return " ".join(printable(text).split())
 
 
+def plain(text: str, longest: int, keep_urls: bool = False) -> str:
+    """A model's words on one line. Addresses go, because nothing has read them."""
+    text = one_line(text if keep_urls else URL.sub("", text))
+    return text if len(text) <= longest else f"{text[: longest - 1].rstrip()}…"
+
+
 def escape(text: str) -> str:
     """Inline text. Addresses become code, because viewers turn bare ones into links."""
     text = re.sub(r"\s+", " ", printable(text))

@@ -1,27 +1,26 @@
 """Putting a report together: the body, then what went wrong, then the sources."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from citewell.domain.documents import Document
-from citewell.domain.drafts import Part
-from citewell.domain.report import Brief, Problem, Report, Source, Statement
+from citewell.domain.drafts import TASK, Part
+from citewell.domain.report import FAILING, Brief, Problem, Report, Source, Statement
 from citewell.writing import markup
 from citewell.writing.account import account
 from citewell.writing.citations import Citations
 
 PROBLEMS_SHOWN_PER_KIND = 10
 AUTHORS_SHOWN = 3
+IN_BRIEF = 6
 _READ_NOTES = {
     "abstract": "Only the abstract was read",
     "snippet": "Only a search snippet was read",
 }
 
 
-def with_body(report: Report, parts: Sequence[Part], documents: Mapping[str, Document]) -> Report:
-    citations = Citations(documents)
+def with_body(report: Report, parts: Sequence[Part], citations: Citations) -> Report:
     body = citations.render(parts)
     entries = [_entry(source, citations.statements) for source in citations.sources]
     sources = "\n".join(entries) or "Nothing was cited."
@@ -32,7 +31,7 @@ def with_body(report: Report, parts: Sequence[Part], documents: Mapping[str, Doc
             ),
             "statements": citations.statements,
             "sources": citations.sources,
-            "brief": _brief(citations.statements, citations.sources),
+            "brief": _brief(parts, report.gaps, citations.sources),
         }
     )
 
@@ -75,10 +74,10 @@ def _entry(source: Source, statements: Sequence[Statement]) -> str:
         _READ_NOTES.get(source.read),
     ]
     address = urlsplit(source.url)
-    if address.scheme == "file":
-        # Markdown viewers refuse file: links, and would show their markup.
-        where = f"{markup.escape(source.title).strip()}. {markup.code(url2pathname(address.path))}"
-        where = markup.starting_line(where)
+    if address.scheme not in ("http", "https"):
+        # Markdown viewers refuse other links, and would show their markup.
+        place = url2pathname(address.path) if address.scheme == "file" else source.url
+        where = markup.starting_line(f"{markup.escape(source.title).strip()}. {markup.code(place)}")
     else:
         where = markup.link(source.title, source.url)
         details.append(f"Retrieved {source.retrieved_at.date()}")
@@ -86,10 +85,29 @@ def _entry(source: Source, statements: Sequence[Statement]) -> str:
     return f"{source.number}. {where}{rest}"
 
 
-def _brief(statements: Sequence[Statement], sources: Sequence[Source]) -> Brief:
-    cited = [statement.text for statement in statements if statement.verdict == "supported"]
+def _brief(parts: Sequence[Part], gaps: Sequence[str], sources: Sequence[Source]) -> Brief:
+    """Made of the report's own checked sentences, so that it can add no claim."""
+    steps = [part for part in parts if part.markdown.endswith(TASK)]
+    sound = [
+        texts
+        for part in parts
+        if part not in steps
+        and (texts := [s.text for s in part.sentences if s.verdict == "supported"])
+    ]
+    opening, *rest = sound or [[]]
+    doubtful = [s.text for part in parts for s in part.sentences if s.verdict in FAILING]
+    actions = [
+        *(
+            " ".join(sentence.text for sentence in step.sentences)
+            for step in steps
+            if not any(sentence.verdict in FAILING for sentence in step.sentences)
+        ),
+        *(f"Look elsewhere for: {gap}" for gap in gaps),
+        *(f"Verify before use: {text}" for text in doubtful),
+    ]
     return Brief(
-        summary=cited[0] if cited else "",
-        key_insights=cited[1:6],
+        summary=" ".join(opening[:3]),
+        key_insights=[texts[0] for texts in rest[:IN_BRIEF]] or opening[:IN_BRIEF],
+        action_items=actions[:IN_BRIEF],
         sources=[source.url for source in sources],
     )

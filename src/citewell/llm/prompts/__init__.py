@@ -3,14 +3,26 @@
 Keeping what varies below the line leaves a stable prefix that providers can cache.
 """
 
+import re
 from dataclasses import dataclass
-from importlib.resources import files
+from pathlib import Path
 from string import Template
+
+from citewell.domain.errors import UsageError, unknown_name
+
+_DIVIDER = re.compile(r"^---[ \t]*\n", re.MULTILINE)
 
 
 def tokens(text: str) -> int:
-    """A cautious estimate: English runs near four bytes a token, Chinese near three."""
-    return len(text.encode()) // 3 + 1
+    """A cautious estimate: English runs near four bytes a token, Chinese three, digits less."""
+    return len(text.encode()) // 3 + sum(map(text.count, "0123456789")) // 2 + 1
+
+
+def clip(text: str, room: int) -> str:
+    """The start of `text`, in at most `room` tokens."""
+    while text and tokens(text) > room:
+        text = text[: min(len(text) * max(room, 0) // tokens(text), len(text) - 1)]
+    return text
 
 
 @dataclass(frozen=True)
@@ -26,9 +38,38 @@ class Prompt:
         return Prompt(self.instructions, (*self.turns, reply, follow_up))
 
 
-def render(name: str, **variables: object) -> Prompt:
-    text = files(__package__).joinpath(f"{name}.md").read_text(encoding="utf-8")
-    instructions, material = (
-        Template(part).substitute(variables) for part in text.split("\n---\n")
-    )
-    return Prompt(instructions.strip(), (material.strip(),))
+class Prompts:
+    """The built-in prompts, except where `folder` has a file of the same name."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self._texts = {p.stem: p.read_text("utf-8") for p in Path(__file__).parent.glob("*.md")}
+        if folder is not None and not folder.is_dir():
+            raise UsageError(f"CITEWELL_PROMPTS names {folder}, which is not a folder.")
+        for path in sorted(folder.glob("[!.]*.md")) if folder else []:
+            self._texts[path.stem.lower()] = self._override(path)
+
+    def _override(self, path: Path) -> str:
+        built_in = self._texts.get(path.stem.lower())
+        if built_in is None:
+            raise unknown_name("prompt", path.name, [f"{name}.md" for name in self._texts])
+        try:
+            text = path.read_text("utf-8-sig")
+        except (OSError, UnicodeError) as error:
+            raise UsageError(f"Cannot read {path} ({error}). Save it as UTF-8.") from None
+        if not _DIVIDER.search(text):
+            # The instructions alone were written, and the material stays as it is.
+            text = f"{text}\n---\n{_DIVIDER.split(built_in)[-1]}"
+        known = Template(built_in).get_identifiers()
+        for variable in Template(text).get_identifiers():
+            if variable not in known:
+                raise unknown_name(f"variable in {path}:", f"${variable}", [f"${k}" for k in known])
+        return text
+
+    def render(self, name: str, **variables: object) -> Prompt:
+        *above, below = _DIVIDER.split(self._texts[name])
+        template = Template(self._texts[name])
+        assert variables.keys() >= set(template.get_identifiers()), name
+        # Safe substitution leaves a price such as $5 in a user's prompt as it is.
+        instructions = Template("---\n".join(above)).safe_substitute(variables)
+        material = re.sub(r"\n{3,}", "\n\n", Template(below).safe_substitute(variables))
+        return Prompt(instructions.strip(), (material.strip(),))

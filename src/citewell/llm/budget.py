@@ -1,0 +1,86 @@
+"""Hard caps on cost, tokens and time, shared by all the branches of a run."""
+
+import asyncio
+import math
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import NamedTuple
+
+from citewell.domain.options import Options
+from citewell.llm.errors import BudgetSpentError
+from citewell.store.record import Record
+
+# Research may use this share of each cap. The rest is kept back for writing and checking.
+RESEARCH_SHARE = 0.6
+
+
+class Price(NamedTuple):
+    """US dollars a token."""
+
+    input: float = 0.0
+    output: float = 0.0
+
+
+class Budget:
+    def __init__(self, options: Options, record: Record) -> None:
+        self.share = RESEARCH_SHARE
+        self.caps_cost = options.max_cost is not None
+        self._options = options
+        self._record = record
+        self._began = asyncio.get_running_loop().time()
+        self._held: list[tuple[int, float]] = []
+        self._settled = asyncio.Event()
+
+    def until(self, share: float) -> asyncio.Timeout:
+        """A deadline at this share of the time allowed."""
+        seconds = self._options.timeout
+        return asyncio.timeout_at(None if seconds is None else self._began + share * seconds)
+
+    @property
+    def out_of_time(self) -> str:
+        return f"The time allowed (--timeout {self._options.timeout or 0:g}) ran out."
+
+    def output_left(self, price: Price, input_tokens: int = 0) -> float:
+        """How many tokens a model could still write after reading `input_tokens`."""
+        return min(self._left(price, input_tokens))
+
+    def _left(self, price: Price, input_tokens: int) -> tuple[float, float]:
+        """By the cap on tokens, and by the cap on cost."""
+        usage, options = self._record.usage, self._options
+        by_tokens = by_cost = math.inf
+        if options.max_tokens is not None:
+            used = usage.input_tokens + usage.output_tokens + sum(held for held, _ in self._held)
+            by_tokens = self.share * options.max_tokens - used - input_tokens
+        if options.max_cost is not None and price.output:
+            spent = self._record.known_cost + sum(cost for _, cost in self._held)
+            left = self.share * options.max_cost - spent - input_tokens * price.input
+            by_cost = left / price.output
+        return by_tokens, by_cost
+
+    @asynccontextmanager
+    async def reserve(
+        self, price: Price, input_tokens: int, least: int, most: int
+    ) -> AsyncIterator[int]:
+        """Hold the worst case of one call, and give the output tokens that it may use.
+
+        Calls under way hold more than they will use, so one that does not fit waits for them.
+        """
+        while (left := self.output_left(price, input_tokens)) < least:
+            if not self._held:
+                by_tokens, by_cost = self._left(price, input_tokens)
+                cap = (
+                    f"--max-tokens {self._options.max_tokens}"
+                    if by_tokens <= by_cost
+                    else f"--max-cost {self._options.max_cost:g}"
+                )
+                raise BudgetSpentError(f"The budget ({cap}) ran out.")
+            self._settled.clear()
+            await self._settled.wait()
+        allowed = int(min(left, most))
+        hold = (input_tokens + allowed, input_tokens * price.input + allowed * price.output)
+        self._held.append(hold)
+        try:
+            yield allowed
+        finally:
+            self._held.remove(hold)
+            self._settled.set()

@@ -1,0 +1,170 @@
+"""The report that a run's state amounts to, however far it got."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from citewell.domain.documents import Document
+from citewell.domain.drafts import Part, Sentence, Span
+from citewell.domain.options import Options
+from citewell.domain.report import Contradiction, Finding, Pause, Problem, Report, Status
+from citewell.store.record import Record
+from citewell.workflows.confidence import confidence
+from citewell.workflows.state import Noted, State, results
+from citewell.writing import markup
+from citewell.writing.citations import Citations
+from citewell.writing.excerpts import quotation
+from citewell.writing.report import with_body, with_notice
+
+# Problems that mean a part of the work was not done, as opposed to one source being left out.
+UNFINISHED = re.compile(r"budget|cut_off|(search|scope|plan|researcher|critic|tool|writer)_failed")
+
+
+class Outcome:
+    def __init__(self, state: State, options: Options, record: Record) -> None:
+        self._state = state
+        self._options = options
+        self._record = record
+        self._documents: Mapping[str, Document] = record.documents
+
+    def blank(self, status: Status, *more: Problem) -> Report:
+        state = self._state
+        failures = [
+            Problem(
+                kind="researcher_failed",
+                message=f"“{r['question']}” was not finished. {r['failure']}",
+            )
+            for r in results(state)
+            if r["failure"]
+        ]
+        noted = [p for p in self._record.problems if p.message not in state.get("forgiven", [])]
+        return Report(
+            id=state["run_id"],
+            question=state["question"],
+            status=status,
+            problems=[*noted, *failures, *more],
+            usage=self._record.usage,
+            scope=state.get("brief", ""),
+            gaps=state["critique"]["gaps"] if "critique" in state else [],
+        )
+
+    def finished(self) -> Report:
+        state = self._state
+        problems = self.blank("done").problems
+        if not state["parts"]:
+            spent = next((problem for problem in problems if problem.kind == "budget"), None)
+            return self._out_of_budget(spent) if spent else self._no_evidence()
+        unfinished = any(UNFINISHED.fullmatch(problem.kind) for problem in problems)
+        parts = [Part.model_validate(part) for part in state["parts"]]
+        findings = state["critique"]["findings"] or _supported(parts)
+        return self._reported(self.blank("partial" if unfinished else "done"), parts, findings)
+
+    def paused(self, payload: Mapping[str, Any]) -> Report:
+        pause = Pause.model_validate(payload)
+        report = self.blank("paused").model_copy(update={"pause": pause})
+        if pause.kind == "clarification":
+            return with_notice(report, f"Before starting: {' '.join(pause.questions)}")
+        return self._so_far(report, f"Paused for your review. {pause.critique}")
+
+    def stopped(self, status: Status, cause: Problem) -> Report:
+        return self._so_far(self.blank(status, cause), "There is no report: the run did not end.")
+
+    def _out_of_budget(self, spent: Problem) -> Report:
+        cause = Problem(kind="failed", message=f"{spent.message} No evidence had been found yet.")
+        return self.stopped("failed", cause)
+
+    def _no_evidence(self) -> Report:
+        options = self._options
+        through = ["the model's web search"] * options.model_search
+        places = ", ".join([*options.docs, *options.urls, *options.search, *through])
+        queries = "; ".join(f"“{result['question']}”" for result in results(self._state))
+        notice = f"No evidence: nothing that was read bears on the question. Searched {places} for "
+        return with_notice(self.blank("no_evidence"), f"{notice}{queries}.")
+
+    def _so_far(self, report: Report, notice: str) -> Report:
+        state = self._state
+        noted = [finding for result in results(state) for finding in result["findings"]]
+        current = "critique" in state and state["reviewed"] >= len(results(state))
+        findings = (state["critique"]["findings"] if current else []) or noted
+        if not findings:
+            return with_notice(report, notice)
+        items = [Part(kind="item", markdown="- ", sentences=[_sentence(f)]) for f in findings]
+        parts = [
+            Part(kind="fixed", markdown=markup.starting_line(markup.escape(notice))),
+            Part(kind="heading", markdown="## Findings so far"),
+            *items,
+        ]
+        return self._reported(report, parts, findings, pending=True)
+
+    def _reported(
+        self, report: Report, parts: list[Part], findings: Sequence[Noted], pending: bool = False
+    ) -> Report:
+        clashes = self._state["critique"]["contradictions"] if "critique" in self._state else []
+        citations = Citations(self._documents, pending)
+        report = with_body(report, [*parts, *self._disputes(), *self._limits()], citations)
+        # A quote refers to its source by number, and only a cited source has one.
+        cited = {source.url for source in report.sources}
+        disputed = [quote for clash in clashes for quote in clash["quotes"]]
+        listed = [
+            Finding(
+                claim=finding["claim"],
+                quotes=[citations.quote(Span(*quote)) for quote in quotes],
+                confidence=confidence(
+                    (self._documents[quote[0]] for quote in finding["quotes"]),
+                    disputed=any(quote in disputed for quote in finding["quotes"]),
+                ),
+            )
+            for finding in findings
+            if (quotes := [quote for quote in finding["quotes"] if quote[0] in cited])
+        ]
+        contradictions = [
+            Contradiction(
+                description=clash["description"],
+                quotes=[citations.quote(Span(*quote)) for quote in clash["quotes"]],
+            )
+            for clash in clashes
+        ]
+        return report.model_copy(update={"findings": listed, "contradictions": contradictions})
+
+    def _disputes(self) -> list[Part]:
+        """Both quotations, and not the critic's words about them, which nothing has checked."""
+        parts = []
+        critique = self._state.get("critique")
+        for clash in critique["contradictions"] if critique else []:
+            for lead, quote in zip(("One says:", "Against that:"), clash["quotes"], strict=True):
+                span = Span(*quote)
+                parts += [
+                    Part(kind="fixed", markdown=lead),
+                    quotation(span, self._documents[span.url]),
+                ]
+        heading = Part(kind="heading", markdown="## Where the sources disagree")
+        return [heading, *parts] if parts else []
+
+    def _limits(self) -> list[Part]:
+        state = self._state
+        gaps = state["critique"]["gaps"] if "critique" in state else []
+        lines = [
+            *(f"- Assumed: {markup.escape(text)}" for text in state.get("assumptions", [])),
+            *(f"- Not found: {markup.escape(text)}" for text in gaps),
+        ]
+        heading = Part(kind="heading", markdown="## Assumptions and gaps")
+        return [heading, Part(kind="fixed", markdown="\n".join(lines))] if lines else []
+
+
+def _sentence(finding: Noted) -> Sentence:
+    return Sentence(
+        markdown=markup.escape(finding["claim"]),
+        text=finding["claim"],
+        quotes=[Span(*quote) for quote in finding["quotes"]],
+        reason="A researcher's note, not yet part of a checked report.",
+    )
+
+
+def _supported(parts: Sequence[Part]) -> list[Noted]:
+    """Where no researcher noted findings, the report's supported statements are its findings."""
+    return [
+        Noted(claim=sentence.text, topic=0, passages=[], quotes=[[*q] for q in sentence.quotes])
+        for part in parts
+        for sentence in part.sentences
+        if sentence.verdict == "supported"
+    ]
