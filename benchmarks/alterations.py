@@ -6,8 +6,10 @@ These use patterns of their own, so that what the checker fails to notice is sti
 import re
 from random import Random
 
-MONTHS = "January February March April June July August September October November December".split()
-_PAIRS = """rose/fell rise/fall increased/decreased increase/decrease increases/decreases grew/shrank
+MONTHS = """January February March April June July August September October November
+December""".split()
+_PAIRS = """rose/fell rise/fall increased/decreased increase/decrease increases/decreases
+grew/shrank
 higher/lower highest/lowest more/less largest/smallest larger/smaller before/after won/lost
 faster/slower oldest/youngest older/younger above/below best/worst most/least first/last
 longest/shortest north/south east/west improved/worsened gained/lost opened/closed high/low

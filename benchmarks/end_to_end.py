@@ -51,7 +51,9 @@ def main() -> None:
         rows, verdicts = [], []
         for question, supporting in list(questions.items())[: arguments.questions]:
             began = time.perf_counter()
-            report = researcher.ask(question, depth=arguments.depth, max_tokens=arguments.max_tokens)
+            report = researcher.ask(
+                question, depth=arguments.depth, max_tokens=arguments.max_tokens
+            )
             said = words(" ".join(s.text for s in report.statements if s.verdict == "supported"))
             cited = {by_url[source.url] for source in report.sources}
             verdicts += [s.verdict for s in report.statements if s.verdict != "uncited"]

@@ -19,7 +19,9 @@ ACME = (
 
 def check(claim, *texts, before="", heading=""):
     checker = Checker(LocalModels(Settings.load(), lambda *_: None))
-    documents = [Document(url=str(n), title="", text=text) for n, text in enumerate(texts or [ACME])]
+    documents = [
+        Document(url=str(n), title="", text=text) for n, text in enumerate(texts or [ACME])
+    ]
     judgement = checker.check(Claim(claim, before, heading), [*map(Excerpt.whole, documents)])
     assert not checker.problems
     return judgement

@@ -92,7 +92,8 @@ def test_names_that_look_like_months_are_no_dates():
 
 def test_any_text_gives_ordered_spans_that_agree_with_themselves():
     random = Random(4)
-    pieces = """1 20 007 1,000 3.5 2019 . , - – / : % $ € m k e x th s + ( ) million one twenty a and
+    pieces = """1 20 007 1,000 3.5 2019 . , - – / : % $ € m k e x th s + ( ) million one twenty
+    a and
     to of hundred thousand half third March May about over km years 年 月 亿 ٣ ² ſix İ 10^ e99"""
     for _ in range(3000):
         words = random.choices(pieces.split(), k=random.randint(1, 9))

@@ -57,7 +57,9 @@ def test_a_stopped_run_repeats_only_the_call_in_flight(
     command = [sys.executable, "-m", "citewell", "ask", QUESTION, "--model", GPT]
     # A process started from a background job would inherit that job's deafness to Ctrl-C.
     hearing = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=hearing) as process:
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, preexec_fn=hearing
+    ) as process:
         assert reached.wait(180)
         process.send_signal(how)
         said = process.communicate()[1]

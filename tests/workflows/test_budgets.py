@@ -57,7 +57,9 @@ def test_a_cap_on_cost_needs_a_known_price(docs, model):
 def test_time_runs_out_for_a_hanging_model_and_the_evidence_is_still_given(docs, model):
     Researcher(docs=[docs]).search(QUESTION)  # so that the time is not spent on loading
     over = threading.Event()
-    model(world.script(lambda call: over.wait(120) and CutOff(""), findings=lambda c: over.wait(120)))
+    model(
+        world.script(lambda call: over.wait(120) and CutOff(""), findings=lambda c: over.wait(120))
+    )
     try:
         report = Researcher(docs=[docs], model=GPT).ask(QUESTION, timeout=20)
     finally:
@@ -116,9 +118,13 @@ def test_findings_that_overflow_the_window_are_condensed_with_their_ids(
     words = "otters herons eels seals crabs terns".split()
     for animal in words:
         for n in range(6):
-            rest = " ".join(f"Volunteer {animal[0]}{n}{k} walked the {animal} path." for k in range(12))
+            rest = " ".join(
+                f"Volunteer {animal[0]}{n}{k} walked the {animal} path." for k in range(12)
+            )
             text = f"The estuary survey counted {n + 20} {animal} at site {n + 1}. {rest}"
-            (tmp_path / f"{animal}{n}.md").write_text(f"# Survey of {animal} at site {n + 1}\n\n{text}")
+            (tmp_path / f"{animal}{n}.md").write_text(
+                f"# Survey of {animal} at site {n + 1}\n\n{text}"
+            )
     monkeypatch.setenv("CITEWELL_CONTEXT_TOKENS", "3000")
     monkeypatch.setenv("RESEARCH_MODEL", GPT)
     monkeypatch.setenv("SUMMARY_MODEL", "openai:gpt-5-nano")

@@ -49,4 +49,4 @@ async def audit(
     statements = await verdicts.judge(outline.assertions, readings, context)
     sources = [reading.source() for reading in readings]
     report = blank().model_copy(update={"statements": statements, "sources": sources})
-    return report.model_copy(update={"markdown": findings.render(report)})
+    return findings.rendered(report)

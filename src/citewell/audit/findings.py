@@ -7,7 +7,7 @@ from urllib.request import url2pathname
 
 from citewell.domain.report import Quote, Report, Source, Statement
 from citewell.net.urls import is_web
-from citewell.writing import markup
+from citewell.writing import markup, places
 from citewell.writing.citations import DOUBTS
 
 QUOTE_CHARACTERS = 600
@@ -31,8 +31,9 @@ def tally(statements: Sequence[Statement]) -> str:
     return f"{counts['supported']} of {facts} statements of fact are supported ({percent}%)."
 
 
-def render(report: Report) -> str:
-    groups = {v: [s for s in report.statements if s.verdict == v] for v in (*_NAMES, "uncited")}
+def rendered(report: Report) -> Report:
+    numbered = list(enumerate(report.statements))
+    groups = {v: [(i, s) for i, s in numbered if s.verdict == v] for v in (*_NAMES, "uncited")}
     summary = [tally(report.statements)]
     summary += [f"{DOUBTS[v].capitalize()}: {len(groups[v])}." for v in DOUBTS if groups[v]]
     if groups["uncited"]:
@@ -44,19 +45,22 @@ def render(report: Report) -> str:
         blocks += ["## Problems", "\n".join(f"- {_text(p.message)}" for p in report.problems)]
     for verdict, name in _NAMES.items():
         if groups[verdict]:
-            blocks += [f"## {name.capitalize()}", *map(_statement, groups[verdict])]
+            blocks += [f"## {name.capitalize()}", *(_statement(*s) for s in groups[verdict])]
     if groups["uncited"]:
-        blocks += ["## Uncited", "\n".join(f"- {_text(s.text)}" for s in groups["uncited"])]
+        items = (f"- {places.tagged(i, _text(s.text))}" for i, s in groups["uncited"])
+        blocks += ["## Uncited", "\n".join(items)]
     entries = "\n".join(map(_entry, report.sources))
-    return "\n\n".join([*blocks, "## Sources", entries or "The report cites nothing."]) + "\n"
+    markdown = "\n\n".join([*blocks, "## Sources", entries or "The report cites nothing."]) + "\n"
+    return places.placed(report.model_copy(update={"markdown": markdown}))
 
 
 def _text(text: str) -> str:
     return markup.starting_line(markup.escape(text)).rstrip()
 
 
-def _statement(statement: Statement) -> str:
-    lines = [_text(statement.text), _text(statement.reason), *map(_quote, statement.quotes)]
+def _statement(index: int, statement: Statement) -> str:
+    said = places.tagged(index, _text(statement.text))
+    lines = [said, _text(statement.reason), *map(_quote, statement.quotes)]
     return "- " + "\n\n  ".join(filter(None, lines))
 
 

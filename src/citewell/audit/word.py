@@ -11,7 +11,7 @@ from citewell.reading import office
 from citewell.reading.draft import one_line
 from citewell.reading.markup import Part
 from citewell.reading.office import attribute, name_of
-from citewell.reading.word import _Reader
+from citewell.reading.word import Reader
 
 _HYPERLINK = re.compile(r'\s*HYPERLINK\s+(?:"([^"]+)"|([^\s\\"]\S*))')
 _CODE_STYLE = re.compile(r"code|verbatim", re.IGNORECASE)
@@ -20,7 +20,7 @@ _CODE_STYLE = re.compile(r"code|verbatim", re.IGNORECASE)
 def read(data: bytes) -> marks.Marked:
     marked = marks.Marked()
     with office.opened(data) as package:
-        reader = _Reader(package)
+        reader = Reader(package)
         body = _marked_tree(package, package.main, marked)
         labels: dict[tuple[str, str | None], int] = {}
         for call in list(body.iter("{*}footnoteReference", "{*}endnoteReference")):

@@ -123,7 +123,9 @@ class _Case:
         mended = text[: claimed.start] + rival.figure.text + text[claimed.end :]
         lines = self._candidates.in_order([rival.line, *self._nearest[:1]])
         entails = reader.entails(mended, lines)
-        return entails >= 0.5 and (not own.signals or scoring.log_odds(entails) >= own.signals.unaided)
+        return entails >= 0.5 and (
+            not own.signals or scoring.log_odds(entails) >= own.signals.unaided
+        )
 
     def _shortfall(self) -> Verdict:
         """For a claim with a detail that the source lacks: whether the rest is there."""

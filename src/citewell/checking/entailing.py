@@ -66,7 +66,9 @@ class Reader:
         own = best = self._pass(claim, self._completed(claim, candidates.stretch(wanted, favoured)))
         tried = [own.lines]
         others = self._others(claim, wanted, favoured)
-        while best.entails < CONVINCED and len(tried) < MOST_PASSES and (more := next(others, None)):
+        while (
+            best.entails < CONVINCED and len(tried) < MOST_PASSES and (more := next(others, None))
+        ):
             if (lines := self._completed(claim, more[0])) not in tried:
                 tried.append(lines)
                 other = self._pass(claim, lines)
@@ -103,7 +105,9 @@ class Reader:
             if figure in claim:
                 chosen.append(next((line for line in giving if line in lines), giving[0]))
         chosen += lines
-        chosen += [line.previous for line in chosen if line.previous and _LEANS_BACK.match(line.text)]
+        chosen += [
+            line.previous for line in chosen if line.previous and _LEANS_BACK.match(line.text)
+        ]
         return self._candidates.in_order(_fitting(list(dict.fromkeys(chosen))))
 
     def _pass(self, claim: str, lines: Sequence[Line]) -> _Pass:

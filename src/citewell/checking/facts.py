@@ -13,7 +13,8 @@ _ABOUT_THE_REPORT = re.compile(
     r"\b(?:do(?:es)? not|did not|don't|doesn't|no|silent|nothing|lacks?|disagrees?|differs?|"
     r"conflicts?|thin|limited|scarce)\b"
     r"|\b(?:no|little|none of the) (?:\w+ )?(?:sources?|evidence|data|information|figures)\b"
-    r"|\b(?:is|are|remains?) (?:unclear|unknown|uncertain|not known)\b|\b(?:was|were|be) not found\b",
+    r"|\b(?:is|are|remains?) (?:unclear|unknown|uncertain|not known)\b"
+    r"|\b(?:was|were|be) not found\b",
     re.IGNORECASE,
 )
 _JUDGEMENT = re.compile(
@@ -22,11 +23,13 @@ _JUDGEMENT = re.compile(
     r"|important|caution|on balance|overall|taken together|in short|in sum\w*|in conclusion"
     r"|therefore|trade-?offs?|if you|you (?:can|need|want))\b"
     r"|^(?:consider|use|prefer|avoid|check|ask|treat|compare|verify|confirm|review|note|see|make"
-    r"|keep|start|choose|ensure|monitor|watch|plan|try|read|look|do not|don't|set|run|add|I|I'll|let me|let's)\b",
+    r"|keep|start|choose|ensure|monitor|watch|plan|try|read|look|do not|don't"
+    r"|set|run|add|I|I'll|let me|let's)\b",
     re.IGNORECASE,
 )
 _JUDGEMENT_ELSEWHERE = re.compile(
-    "建议|应该|应当|可能|总之|综上|值得|未找到|没有找到|sollte|könnte|insgesamt|debería|devrait|nên ",
+    "建议|应该|应当|可能|总之|综上|值得|未找到|没有找到"
+    "|sollte|könnte|insgesamt|debería|devrait|nên ",
     re.IGNORECASE,
 )
 _QUOTATION = re.compile(r'"[^"]+ [^"]+"|“[^”]+”')

@@ -9,7 +9,8 @@ from citewell.checking.wording import Word, Wording, likeness
 _OPPOSITES = """
 rise rises rose risen rising increase increases increased increasing grow grows grew grown growing
 growth gain gains gained climb climbs climbed jump jumps jumped surge surged soar soared boost
-boosts boosted raise raised raising expand expands expanded expansion up higher / fall falls fell fallen falling decrease decreases decreased decreasing decline declines
+boosts boosted raise raised raising expand expands expanded expansion up higher /
+fall falls fell fallen falling decrease decreases decreased decreasing decline declines
 declined declining drop drops dropped shrink shrinks shrank shrunk reduce reduces reduced reduction
 cut cuts slump slumped plunge plunged slid slipped sank lowered lowers down lower;
 more greater larger bigger / less fewer smaller;

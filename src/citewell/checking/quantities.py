@@ -109,7 +109,8 @@ def _spoken_for(rival: Sighting, match: Sighting | None, claimed: Figure, claim:
 
     return any(
         match is None
-        or fit(claimed, rival) + fit(other, match) < fit(claimed, match) + fit(other, rival) + MARGIN
+        or fit(claimed, rival) + fit(other, match)
+        < fit(claimed, match) + fit(other, rival) + MARGIN
         for other in claim.figures
         if other is not claimed and agrees(other, rival.figure)
     )
@@ -138,7 +139,9 @@ def _implied(claimed: Figure, candidates: Candidates) -> bool:
     return any(agrees(claimed, stated) for wording in around for stated in wording.figures)
 
 
-def respelled(claim: Wording, comparisons: Sequence[Comparison]) -> tuple[str, dict[str, list[Line]]]:
+def respelled(
+    claim: Wording, comparisons: Sequence[Comparison]
+) -> tuple[str, dict[str, list[Line]]]:
     """The claim with each figure as its source spells it, as the model cannot do arithmetic.
 
     With it come the lines that give each figure.

@@ -4,6 +4,7 @@ from datetime import date
 from typing import Literal
 
 from citewell.domain.documents import Frozen
+from citewell.domain.report import Column
 
 Depth = Literal["quick", "standard", "deep"]
 
@@ -44,3 +45,5 @@ class Options(Frozen):
     timeout: float | None = None  # for each stretch of work, so time spent paused is free
     audit: str | None = None  # the file that is checked, in a run that checks one
     offline: bool = False
+    columns: list[Column] | None = None  # in a run that makes a table; none are then chosen for it
+    refreshes: str | None = None  # the id of the run that is brought up to date

@@ -10,6 +10,10 @@ Status = Literal[
 Verdict = Literal["supported", "partial", "contradicted", "unsupported", "uncited", "unchecked"]
 FAILING = ("contradicted", "unsupported", "partial")  # the worst first
 Confidence = Literal["high", "medium", "low"]
+ColumnType = Literal["text", "number", "date", "boolean"]
+ChangeKind = Literal[
+    "confirmed", "changed", "contradicted", "retracted", "source_gone", "unreachable", "new"
+]
 
 
 class Source(Origin):
@@ -37,6 +41,7 @@ class Statement(Frozen):
     score: float = 0.0
     reason: str = ""
     quotes: list[Quote] = []
+    at: tuple[int, int] | None = None  # in `Report.statements`: its span of the report's Markdown
 
 
 class Problem(Frozen):
@@ -84,6 +89,62 @@ class Contradiction(Frozen):
     quotes: list[Quote]
 
 
+class Column(Frozen):
+    name: str
+    type: ColumnType = "text"
+
+
+class Cell(Frozen):
+    value: bool | int | float | str  # a date is ISO 8601, as precise as the source is
+    unit: str | None = None  # of a number, such as USD or %
+    statement: Statement
+
+
+class Row(Frozen):
+    """A column without a cell was not found, and one with two has a conflict."""
+
+    subject: str
+    statement: Statement
+    cells: dict[str, list[Cell]] = {}
+
+
+class Estimate(Frozen):
+    """How many rows are still missing, judged by the overlap between searches."""
+
+    missing: int
+    low: int
+    high: int
+
+
+class Coverage(Frozen):
+    queries: list[str] = []
+    documents: int = 0  # that were considered
+    screened: int = 0  # candidate passages
+    rejected: int = 0
+    unreadable: int = 0
+    new_rows: list[int] = []  # in each round
+    stopped: str = ""  # why the sweep ended
+    estimate: Estimate | None = None
+    bias: str = ""  # what the estimate cannot see, or why there is none
+
+
+class Table(Frozen):
+    conditions: list[str] = []
+    columns: list[Column] = []
+    rows: list[Row] = []
+    coverage: Coverage = Coverage()
+
+
+class Change(Frozen):
+    """What became of one statement, row or cell. The two quote the sources of their own runs."""
+
+    change: ChangeKind
+    before: Statement | None = None
+    after: Statement | None = None
+    subject: str | None = None  # of the row, in a table
+    column: str | None = None
+
+
 class Pause(Frozen):
     """What a paused run waits for: answers to `questions`, or a verdict on `critique`."""
 
@@ -108,5 +169,6 @@ class Report(Frozen):
     gaps: list[str] = []
     scope: str = ""  # what the research set out to establish
     pause: Pause | None = None
-    table: None = None
-    changes: list[None] = []
+    table: Table | None = None
+    changes: list[Change] = []
+    previous: str | None = None  # the run that this one refreshes

@@ -191,14 +191,17 @@ class LanguageModel:
     def _cost(self, response: messages.ModelResponse) -> float | None:
         try:
             return 0.0 if self._client.free else float(response.cost().total_price)
-        except LookupError:
+        except (LookupError, ValueError):  # an unknown model, or usage that is incomplete
             return None
 
     def _usage(self, call: _Call, text: str, response: messages.ModelResponse) -> Usage:
         # Some compatible servers report no usage; an estimate is nearer the truth than zero.
         counted = response.usage
-        counted.input_tokens = counted.input_tokens or call.prompt.tokens
-        counted.output_tokens = counted.output_tokens or tokens(text)
+        if not (counted.input_tokens and counted.output_tokens):
+            counted = response.usage = RequestUsage(
+                input_tokens=counted.input_tokens or call.prompt.tokens,
+                output_tokens=counted.output_tokens or tokens(text),
+            )
         cost = self._cost(response)
         if cost is None and self.price:  # the server answered under another name
             cost = (

@@ -30,7 +30,7 @@ class _Style(NamedTuple):
 def read(data: bytes) -> Draft:
     with office.opened(data) as package:
         draft = package.draft()
-        parts = list(_Reader(package).blocks(package.tree(package.main)))
+        parts = list(Reader(package).blocks(package.tree(package.main)))
     # Without a title above them, the outermost headings are level 1, as in other formats.
     shift = not any(part.level == 1 for part in parts)
     draft.title = draft.title or next((part.text for part in parts if part.level == 1), "")
@@ -39,7 +39,7 @@ def read(data: bytes) -> Draft:
     return draft
 
 
-class _Reader:
+class Reader:
     def __init__(self, package: office.Package) -> None:
         self._styles: dict[str | None, _Style] = {}
         if part := package.linked(package.main, "styles"):

@@ -82,7 +82,7 @@ class Runner:
         return Problem(kind=kind, message=self.settings.redact(message))
 
     def finish(self, report: Report, record: Record) -> Report:
-        self.store.finish(report)
+        self.store.finish(report, record.draft)
         if report.status in ENDED:
             delete_checkpoints(self.store.home, report.id)
         record.emit(Finished(report=report))

@@ -101,7 +101,8 @@ class Outcome:
     ) -> Report:
         clashes = self._state["critique"]["contradictions"] if "critique" in self._state else []
         citations = Citations(self._documents, pending)
-        report = with_body(report, [*parts, *self._disputes(), *self._limits()], citations)
+        self._record.draft = [*parts, *self._disputes(), *self._limits()]
+        report = with_body(report, self._record.draft, citations)
         # A quote refers to its source by number, and only a cited source has one.
         cited = {source.url for source in report.sources}
         disputed = [quote for clash in clashes for quote in clash["quotes"]]

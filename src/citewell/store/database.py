@@ -1,6 +1,7 @@
 """Opening the database, and bringing its schema up to date."""
 
 import sqlite3
+from importlib import import_module
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -33,6 +34,19 @@ def open_database(home: Path) -> sa.Engine:
             f"Cannot open {path}: {error.orig}. Restore it, or move it aside to start afresh."
         ) from None
     return engine
+
+
+def clock(engine: sa.Engine) -> sa.ColumnElement[float]:
+    """The database's time in seconds, on which workers agree even if their own clocks do not."""
+    if engine.dialect.name == "sqlite":
+        return sa.literal_column("((julianday('now') - 2440587.5) * 86400.0)", sa.Double)
+    return sa.literal_column("extract(epoch from clock_timestamp())", sa.Double)
+
+
+def insert_if_absent(connection: sa.Connection, table: sa.Table, **values: object) -> bool:
+    dialect = import_module(f"sqlalchemy.dialects.{connection.dialect.name}")
+    adding = dialect.insert(table).values(**values).on_conflict_do_nothing()
+    return connection.execute(adding.returning(*table.primary_key)).first() is not None
 
 
 def _configure(connection: sqlite3.Connection, _: object) -> None:

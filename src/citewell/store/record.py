@@ -10,9 +10,11 @@ from typing import Any
 import sqlalchemy as sa
 
 from citewell.domain.documents import Document, sha256
+from citewell.domain.drafts import Part
 from citewell.domain.events import Event, Finished, OnProgress, ProblemFound, Progress, Spent
 from citewell.domain.report import Problem, Usage
 from citewell.store import tables
+from citewell.store.leases import Leases
 from citewell.store.runs import Store
 
 Listener = Callable[[Event], None]
@@ -25,6 +27,8 @@ class Record:
         self.problems: list[Problem] = []
         self.usage = Usage()
         self.known_cost = 0.0  # of the calls whose price is known
+        self.draft: list[Part] = []  # of the report, once there is one
+        self.leases: Leases | None = None
         self._listener = listener
         self._documents: dict[str, Document] = {}
         self._results: dict[str, Any] = {}
@@ -122,6 +126,7 @@ class RunRecord(Record):
     def __init__(self, store: Store, run_id: str, listener: Listener) -> None:
         super().__init__(listener)
         self.run_id = run_id
+        self.leases = Leases(store.engine, run_id)
         self._engine = store.engine
         for row in self._rows(tables.journal):
             self._results[row.request_hash] = row.result

@@ -1,7 +1,7 @@
 """The list of runs, each with its options and its report."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from filelock import FileLock, Timeout
 
 from citewell.domain.documents import Frozen, sha256
+from citewell.domain.drafts import Part
 from citewell.domain.errors import UsageError
 from citewell.domain.options import Options
 from citewell.domain.report import Report, Status
@@ -92,8 +93,18 @@ class Store:
     def start(self, run_id: str, options: Options) -> None:
         self._update(run_id, status="running", report=None, options=options.model_dump(mode="json"))
 
-    def finish(self, report: Report) -> None:
-        self._update(report.id, status=report.status, report=report.model_dump(mode="json"))
+    def finish(self, report: Report, draft: Sequence[Part] = ()) -> None:
+        self._update(
+            report.id,
+            status=report.status,
+            report=report.model_dump(mode="json"),
+            draft=[part.model_dump(mode="json") for part in draft],
+        )
+
+    def draft(self, run_id: str) -> list[Part]:
+        with self.engine.connect() as connection:
+            stored = connection.scalar(sa.select(runs.c.draft).where(runs.c.id == run_id))
+        return [Part.model_validate(part) for part in stored or []]
 
     def delete(self, run_id: str) -> None:
         with self.claim(run_id), self.engine.begin() as connection:

@@ -20,6 +20,8 @@ runs = sa.Table(
     sa.Column("created_at", sa.DateTime(timezone=True), nullable=False, index=True),
     sa.Column("options", sa.JSON, nullable=False),
     sa.Column("report", sa.JSON(none_as_null=True)),
+    # The report's parts before citations were numbered, from which a refresh starts.
+    sa.Column("draft", sa.JSON(none_as_null=True)),
 )
 
 documents = sa.Table(
@@ -48,4 +50,13 @@ journal = sa.Table(
     sa.Column("request_hash", sa.String(64), primary_key=True),
     sa.Column("result", sa.JSON, nullable=False),
     sa.Column("usage", sa.JSON, nullable=False),
+)
+
+# What only so many runs may have at once, wherever they run: a service's turn, or its job slot.
+leases = sa.Table(
+    "leases",
+    metadata,
+    sa.Column("name", sa.String(80), primary_key=True),
+    sa.Column("holder", sa.String(32), nullable=False),
+    sa.Column("until", sa.Double, nullable=False),
 )

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from citewell.domain.documents import Document, Origin, sha256
 from citewell.domain.drafts import Part, Sentence, Span
 from citewell.domain.report import Quote, Source, Statement
-from citewell.writing import markup
+from citewell.writing import markup, places
 
 DOUBTS = {
     "contradicted": "contradicted",
@@ -48,6 +48,10 @@ class Citations:
 
     def render(self, parts: Sequence[Part]) -> str:
         """The parts as Markdown. Their sentences are added to `statements`."""
+        return places.untagged(self.render_tagged(parts))
+
+    def render_tagged(self, parts: Sequence[Part]) -> str:
+        """Like `render`, for a report that then goes through `places.placed`."""
         pieces = []
         for before, part in zip([None, *parts], parts, strict=False):
             close = part.kind == "row" or (before and before.kind == part.kind == "item")
@@ -57,12 +61,14 @@ class Citations:
     def _part(self, part: Part) -> str:
         if not part.sentences:
             return part.markdown
+        first = len(self.statements)
         if part.kind == "quotation":
-            return self._quotation(part.sentences[0])
-        text = " ".join(self._sentence(sentence) for sentence in part.sentences)
-        if part.kind == "row":
-            return f"| {text} |"
-        return part.markdown + markup.starting_line(text)
+            return places.tagged(first, self._quotation(part.sentences[0]))
+        texts = [self._sentence(sentence) for sentence in part.sentences]
+        if part.kind != "row":
+            texts[0] = markup.starting_line(texts[0])
+        text = " ".join(places.tagged(index, text) for index, text in enumerate(texts, first))
+        return f"| {text} |" if part.kind == "row" else part.markdown + text
 
     def _sentence(self, sentence: Sentence) -> str:
         numbers = sorted({quote.source for quote in self._state(sentence).quotes})

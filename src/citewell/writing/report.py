@@ -7,7 +7,7 @@ from urllib.request import url2pathname
 
 from citewell.domain.drafts import TASK, Part
 from citewell.domain.report import FAILING, Brief, Problem, Report, Source, Statement
-from citewell.writing import markup
+from citewell.writing import markup, places
 from citewell.writing.account import account
 from citewell.writing.citations import Citations
 
@@ -21,10 +21,10 @@ _READ_NOTES = {
 
 
 def with_body(report: Report, parts: Sequence[Part], citations: Citations) -> Report:
-    body = citations.render(parts)
+    body = citations.render_tagged(parts)
     entries = [_entry(source, citations.statements) for source in citations.sources]
     sources = "\n".join(entries) or "Nothing was cited."
-    return report.model_copy(
+    tagged = report.model_copy(
         update={
             "markdown": _page(
                 report, f"{body}\n\n{account(citations.statements)}", f"## Sources\n\n{sources}"
@@ -34,6 +34,7 @@ def with_body(report: Report, parts: Sequence[Part], citations: Citations) -> Re
             "brief": _brief(parts, report.gaps, citations.sources),
         }
     )
+    return places.placed(tagged)
 
 
 def with_notice(report: Report, notice: str) -> Report:

@@ -21,6 +21,7 @@ def upgrade() -> None:
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False, index=True),
         sa.Column("options", sa.JSON, nullable=False),
         sa.Column("report", sa.JSON),
+        sa.Column("draft", sa.JSON),
     )
     op.create_table(
         "documents",
@@ -43,4 +44,10 @@ def upgrade() -> None:
         sa.Column("request_hash", sa.String(64), primary_key=True),
         sa.Column("result", sa.JSON, nullable=False),
         sa.Column("usage", sa.JSON, nullable=False),
+    )
+    op.create_table(
+        "leases",
+        sa.Column("name", sa.String(80), primary_key=True),
+        sa.Column("holder", sa.String(32), nullable=False),
+        sa.Column("until", sa.Double, nullable=False),
     )

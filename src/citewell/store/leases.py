@@ -1,0 +1,66 @@
+"""Limits that hold for every process which shares the database."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import sqlalchemy as sa
+
+from citewell.domain.documents import sha256
+from citewell.store.database import clock, insert_if_absent
+from citewell.store.tables import leases
+
+# A seat outlives a crash for this long, so that the run that held it can come back to it.
+SEAT_SECONDS = 120.0
+POLL_SECONDS = 0.5
+
+
+class Leases:
+    def __init__(self, engine: sa.Engine, holder: str) -> None:
+        self._engine = engine
+        self._holder = holder
+
+    async def turn(self, key: str, interval: float) -> None:
+        """Return no sooner than `interval` seconds after anyone else with this key did."""
+        while not await asyncio.to_thread(self._take, sha256(key), interval, False):
+            await asyncio.sleep(min(interval / 10, POLL_SECONDS))
+
+    @asynccontextmanager
+    async def seat(self, key: str, seats: int) -> AsyncIterator[None]:
+        """Wait for one of `seats` places, and hold it."""
+        names = [f"{sha256(key)} {number}" for number in range(seats)]
+        while not (name := await asyncio.to_thread(self._take_any, names)):
+            await asyncio.sleep(POLL_SECONDS)
+
+        async def renew() -> None:
+            while True:
+                await asyncio.sleep(SEAT_SECONDS / 6)
+                await asyncio.to_thread(self._take, name, SEAT_SECONDS, True)
+
+        renewing = asyncio.create_task(renew())
+        try:
+            yield
+        finally:
+            renewing.cancel()
+            with self._engine.begin() as connection:
+                own = (leases.c.name == name) & (leases.c.holder == self._holder)
+                connection.execute(leases.delete().where(own))
+
+    def _take_any(self, names: list[str]) -> str | None:
+        own = sa.select(leases.c.name).where(leases.c.holder == self._holder)
+        with self._engine.connect() as connection:
+            held = set(connection.scalars(own))
+        ordered = sorted(names, key=lambda name: name not in held)
+        return next((name for name in ordered if self._take(name, SEAT_SECONDS, True)), None)
+
+    def _take(self, name: str, seconds: float, again: bool) -> bool:
+        now = clock(self._engine)
+        # A lease that ends later than a new one would means that the clock was set back.
+        free = (leases.c.until <= now) | (leases.c.until > now + seconds + 1)
+        if again:
+            free |= leases.c.holder == self._holder
+        taking = leases.update().where(leases.c.name == name, free)
+        with self._engine.begin() as connection:
+            insert_if_absent(connection, leases, name=name, holder="", until=0)
+            taken = connection.execute(taking.values(holder=self._holder, until=now + seconds))
+        return bool(taken.rowcount)
