@@ -9,7 +9,10 @@ from citewell.domain.options import Depth, Earlier, Options
 from citewell.domain.report import Report
 
 MAX_QUESTION_CHARACTERS = 10_000
-SOURCE_FIELDS = ("docs", "urls", "search", "model_search", "filters", "results_per_query")
+SOURCE_FIELDS = (
+    *("docs", "urls", "search", "model_search", "catchall"),
+    *("filters", "results_per_query"),
+)
 
 
 class Caps(TypedDict, total=False):

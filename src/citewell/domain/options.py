@@ -31,6 +31,7 @@ class Options(Frozen):
     urls: list[str] = []
     search: list[str] = []
     model_search: bool = False  # the research model's own web search
+    catchall: bool = False  # records from NewsCatcher CatchAll
     filters: Filters = Filters()
     models: dict[str, str] = {}  # by role
     results_per_query: int = 5

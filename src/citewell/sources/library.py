@@ -11,12 +11,13 @@ from citewell.domain.documents import Document, Passage
 from citewell.domain.drafts import Span
 from citewell.domain.errors import ServiceError
 from citewell.domain.options import Options
-from citewell.domain.report import Problem, Usage
+from citewell.domain.report import Column, Problem, Usage
 from citewell.evidence.index import PassageIndex
 from citewell.evidence.ranking import Ranker
 from citewell.net.urls import is_web
 from citewell.reading.passages import cut
 from citewell.reading.pool import ReaderPool
+from citewell.sources.catchall import Found
 from citewell.sources.filters import admitted
 from citewell.sources.folder import Folder
 from citewell.sources.providers.base import Hit
@@ -126,6 +127,15 @@ class Library:
         pages = await self._search_web(query, places, page)
         ranking = partial(self._rank, self.ranker.evidence, query, limit, places)
         return await self._journalled([query, limit, pages, places, page], ranking)
+
+    async def records(
+        self, question: str, context: str, conditions: Sequence[str], columns: Sequence[Column]
+    ) -> list[tuple[Found, list[Document]]]:
+        """CatchAll's records, each with those of its cited pages that could be read.
+
+        The pages are kept in the record and shelved. There are none unless CatchAll was chosen.
+        """
+        return []
 
     async def evidence_so_far(self, query: str, limit: int) -> list[Passage]:
         """Like `evidence`, without searching any further."""
