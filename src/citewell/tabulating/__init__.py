@@ -1,0 +1,1 @@
+"""Tables that aim to list everything that meets a question."""
