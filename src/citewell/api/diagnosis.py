@@ -10,6 +10,7 @@ from citewell.domain.errors import CitewellError
 from citewell.evidence import catalogue, preparation
 from citewell.llm import names
 from citewell.settings import Settings, settings_file
+from citewell.sources import catchall_api
 from citewell.sources.providers import registry
 from citewell.store.runs import Store
 
@@ -43,6 +44,7 @@ def _probes(settings: Settings, model: str | None) -> Iterator[tuple[str, Probe]
     yield "language model", partial(_language_models, settings, model)
     for name in registry.names():
         yield f"search: {name}", partial(_provider, settings, name)
+    yield f"search: {registry.CATCHALL}", partial(_catchall, settings)
     yield "embedder", partial(_local_model, settings, settings.embedder, catalogue.EMBEDDER)
     yield "reranker", partial(_local_model, settings, settings.reranker, catalogue.RERANKER)
     yield "checker", partial(_local_model, settings, settings.checker, catalogue.CHECKER)
@@ -68,6 +70,11 @@ def _language_models(settings: Settings, override: str | None) -> tuple[State, s
 def _provider(settings: Settings, name: str) -> tuple[State, str]:
     fix = registry.missing(name, settings)
     return ("off", fix) if fix else ("ok", "ready")
+
+
+def _catchall(settings: Settings) -> tuple[State, str]:
+    fix = catchall_api.missing(settings)
+    return ("off", fix) if fix else ("ok", "ready, and used only with --search catchall")
 
 
 def _local_model(

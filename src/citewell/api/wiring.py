@@ -18,6 +18,8 @@ from citewell.llm.tracing import Tracing, check_tracing
 from citewell.net.urls import is_web
 from citewell.reading.pool import ReaderPool
 from citewell.settings import Settings
+from citewell.sources import catchall_api
+from citewell.sources.catchall import CatchAll
 from citewell.sources.folder import Folder
 from citewell.sources.library import Library
 from citewell.sources.providers import registry
@@ -51,7 +53,9 @@ class Wiring:
             if not is_web(url):
                 raise UsageError(f"{url!r} is not an http or https URL. For files, use --docs.")
         named = [name.strip() for names in search for name in names.split(",")]
-        providers = [name for name in named if name.lower() != MODEL_SEARCH]
+        providers = [n for n in named if n.lower() != MODEL_SEARCH and not registry.is_catchall(n)]
+        if catchall := any(map(registry.is_catchall, named)):
+            catchall_api.check_usable(self.settings)
         if providers or not (paths or pages or named):
             providers = registry.choose(providers, self.settings)
         return Options(
@@ -59,6 +63,7 @@ class Wiring:
             urls=pages,
             search=providers,
             model_search=any(name.lower() == MODEL_SEARCH for name in named),
+            catchall=catchall,
             filters=filters,
             results_per_query=self.settings.results_per_query,
         )
@@ -76,6 +81,8 @@ class Wiring:
             names.check_usable(name, self.settings)
         if options.search:
             registry.choose(options.search, self.settings)
+        if options.catchall:
+            catchall_api.check_usable(self.settings)
         for path in options.docs:
             self._folder(path)
         searching = options.models.get("research", names.NONE).partition(":")[0]
@@ -105,7 +112,10 @@ class Wiring:
             models = LocalModels(self.settings, record.progress("setup"))
             ranker = Ranker(models)
             folders = [self._folder(path) for path in options.docs]
-            library = Library(options, folders, web, ranker, pool, record)
+            catchall = CatchAll(options, self.settings, record) if options.catchall else None
+            if catchall:
+                stack.push_async_callback(catchall.aclose)
+            library = Library(options, folders, web, ranker, pool, record, catchall)
             stack.push_async_callback(library.aclose)
             budget, tracing = Budget(options, record), Tracing(self.settings)
             shared = Shared(self.settings, record, budget, Prompts(self.settings.prompts), tracing)

@@ -1,6 +1,7 @@
 """Everything that one piece of work may read, behind one question: what bears on this?"""
 
 import asyncio
+import json
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import closing
 from functools import partial
@@ -17,7 +18,7 @@ from citewell.evidence.ranking import Ranker
 from citewell.net.urls import is_web
 from citewell.reading.passages import cut
 from citewell.reading.pool import ReaderPool
-from citewell.sources.catchall import Found
+from citewell.sources.catchall import CatchAll, Found
 from citewell.sources.filters import admitted
 from citewell.sources.folder import Folder
 from citewell.sources.providers.base import Hit
@@ -26,9 +27,14 @@ from citewell.sources.web import Web
 from citewell.store.record import Record
 
 Ranking = Callable[[str, Sequence[PassageIndex], int], list[Passage]]
+Records = list[tuple[Found, list[Document]]]
 
 # Each run embeds a little more of a large folder, so that no answer waits for all of it.
 EMBEDDING_SECONDS = 0.5
+# A record of a widely reported event cites dozens of pages that say the same.
+PAGES_PER_RECORD = 3
+LINKS_TRIED_PER_RECORD = 6
+RECORDS_READ_AT_ONCE = 8
 
 
 class Library:
@@ -40,6 +46,7 @@ class Library:
         ranker: Ranker,
         pool: ReaderPool,
         record: Record,
+        catchall: CatchAll | None = None,
     ) -> None:
         self.ranker = ranker
         self._options = options
@@ -47,6 +54,8 @@ class Library:
         self._web = web
         self._pool = pool
         self._record = record
+        self._catchall = catchall
+        self._collecting: dict[str, asyncio.Task[Records]] = {}  # by what was asked
         self._shelves = Shelves(record)
         self._searches: set[asyncio.Task[list[Hit]]] = set()
         self._opening: asyncio.Task[None] | None = None
@@ -54,8 +63,12 @@ class Library:
     @property
     def places(self) -> list[str]:
         """Which of "web", "papers" and "files" the run has. Given URLs count as the web."""
+        options = self._options
         has = {
-            "web": "web" in self._web.kinds or self._options.urls or self._options.model_search,
+            "web": "web" in self._web.kinds
+            or options.urls
+            or options.model_search
+            or options.catchall,
             "papers": "papers" in self._web.kinds,
             "files": self._folders,
         }
@@ -69,6 +82,7 @@ class Library:
 
     async def aclose(self) -> None:
         tasks: list[asyncio.Task[Any]] = [*self._searches, *filter(None, [self._opening])]
+        tasks += self._collecting.values()
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
@@ -134,8 +148,50 @@ class Library:
         """CatchAll's records, each with those of its cited pages that could be read.
 
         The pages are kept in the record and shelved. There are none unless CatchAll was chosen.
+        Each distinct call is billed.
         """
-        return []
+        if self._catchall is None:
+            return []
+        asked = [question, context, list(conditions), [column.model_dump() for column in columns]]
+        await self._first_asked(asked)
+        return await self._collected(self._catchall, asked)
+
+    async def _first_asked(self, asked: list[Any]) -> list[Any]:
+        """What the run first asked of CatchAll, which is `asked` if it has asked nothing yet."""
+
+        async def call() -> tuple[Any, Usage]:
+            return asked, Usage()
+
+        return list(await self._record.once(["catchall first"], call))
+
+    async def _collected(self, catchall: CatchAll, asked: list[Any]) -> Records:
+        """Callers share the work, and one that gives up does not stop it for the others."""
+        key = json.dumps(asked, sort_keys=True)
+        if key not in self._collecting:
+            self._collecting[key] = asyncio.create_task(self._collect(catchall, asked))
+        records = await asyncio.shield(self._collecting[key])
+        return [
+            (found, [page for page in pages if not self.retracted(page.url)])
+            for found, pages in records
+        ]
+
+    async def _collect(self, catchall: CatchAll, asked: list[Any]) -> Records:
+        question, context, conditions, columns = asked
+        records = await catchall.records(
+            question, context, conditions, [Column(**column) for column in columns]
+        )
+        slots = asyncio.Semaphore(RECORDS_READ_AT_ONCE)
+
+        async def read(found: Found) -> tuple[Found, list[Document]]:
+            hits = (admitted(self._options.filters, Hit(**dict(link))) for link in found.links)
+            pages: dict[str, Document] = {}
+            async with slots:
+                for hit in [hit for hit in hits if hit][:LINKS_TRIED_PER_RECORD]:
+                    if len(pages) < PAGES_PER_RECORD and (page := await self._read(hit, question)):
+                        pages[page.url] = page
+            return found, list(pages.values())
+
+        return await asyncio.gather(*map(read, records))
 
     async def evidence_so_far(self, query: str, limit: int) -> list[Passage]:
         """Like `evidence`, without searching any further."""
@@ -190,6 +246,15 @@ class Library:
 
     async def _search_web(self, query: str, places: Sequence[str], page: int) -> list[str]:
         """The URLs of the pages that the query led to."""
+        urls = await self._search_providers(query, places, page)
+        if self._catchall and "web" in places:
+            # Jobs are billed, so all of a run's searches share the pages of its first query.
+            asked = await self._first_asked([query, "", [], []])
+            records = await self._collected(self._catchall, asked)
+            urls += [document.url for _, documents in records for document in documents]
+        return urls
+
+    async def _search_providers(self, query: str, places: Sequence[str], page: int) -> list[str]:
         if self._web.kinds.isdisjoint(places):
             return []
         search = asyncio.create_task(self._web.search(query, places, page))

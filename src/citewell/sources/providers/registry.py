@@ -11,6 +11,9 @@ from citewell.settings import Settings
 from citewell.sources.providers.base import Provider
 
 GROUP = "citewell.providers"
+# It is named like a provider, but gives records instead of hits and is never a default.
+CATCHALL = "catchall"
+CATCHALL_KEY = "CATCHALL_API_KEY"
 
 # The class, and its key's variable, which the settings need to know before anything is loaded.
 _BUILT_IN = {
@@ -51,8 +54,12 @@ def _entries() -> dict[str, EntryPoint]:
 
 def _entry(name: str) -> EntryPoint:
     if _plain(name) not in _entries():
-        raise unknown_name("search provider", name, names())
+        raise unknown_name("search provider", name, [*names(), CATCHALL])
     return _entries()[_plain(name)]
+
+
+def is_catchall(name: str) -> bool:
+    return _plain(name) == CATCHALL
 
 
 def names() -> list[str]:
@@ -85,8 +92,8 @@ def url_variables(name: str) -> list[str]:
 def variables() -> list[str]:
     """Every variable that configures a provider. A plug-in's key is taken to be NAME_API_KEY."""
     keys = [_BUILT_IN[n][1] if n in _BUILT_IN else f"{_stem(n)}_API_KEY" for n in names()]
-    urls = [variable for name in names() for variable in url_variables(name)]
-    return [*filter(None, keys), *_OTHER_SPELLINGS.values(), *urls]
+    urls = [variable for name in (*names(), CATCHALL) for variable in url_variables(name)]
+    return [*filter(None, keys), CATCHALL_KEY, *_OTHER_SPELLINGS.values(), *urls]
 
 
 def key_variable(provider: Provider, settings: Settings) -> str:
@@ -97,12 +104,17 @@ def key_variable(provider: Provider, settings: Settings) -> str:
 
 
 def base_url(name: str, provider: Provider, settings: Settings) -> str:
+    return own_url(name, settings) or provider.base_url
+
+
+def own_url(name: str, settings: Settings) -> str | None:
+    """The base URL that the user set in place of the service's, checked."""
     for variable in url_variables(name):
         if url := settings.variable(variable):
             if not (is_web(url) and host_of(url)) or re.search(r"[?#\s]", url):
                 raise UsageError(f"{variable} must be a base URL, such as https://example.org.")
             return url.rstrip("/")
-    return provider.base_url
+    return None
 
 
 def missing(name: str, settings: Settings) -> str | None:
