@@ -15,8 +15,9 @@ from citewell.checking.scoring import Signals
 
 FOLDS = 5
 RIDGE = 0.002
-# Passing a false statement is this many times as bad as marking a true one.
-CAUTION = 1.0
+# Passing a false statement is this many times as bad as marking a true one. It is as high as it
+# can be while at most 12% of the true sentences in our tuning half are marked.
+CAUTION = 2.8
 
 
 def fit(signals: np.ndarray, true: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -124,3 +124,15 @@ def test_clauses_keep_their_subject_and_lists_stay_whole():
 )
 def test_which_uncited_sentences_are_checked(sentence, factual):
     assert states_fact(sentence) is factual
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "Acme Robotics was founded by Maria Okafor.",
+        "Acme Robotics was founded by Maria Systems.",
+        "Acme Robotics was founded by Borg Systems.",
+    ],
+)
+def test_a_name_must_hold_as_a_whole_and_in_its_place(claim):
+    assert check(claim).verdict != "supported"

@@ -17,6 +17,8 @@ def run(docs, model, sentence, strict=False, **replies):
     """A true sentence, then `sentence`, in which {plant} and {fish} are those passages' ids."""
 
     def report(call):
+        if "Checker:" in call.text:  # asked again in words, after a schema was refused
+            return replies["rewrites"]
         ids = {"plant": call.label_of("412 gigawatt"), "fish": call.label_of("Salmon numbers")}
         return f"{TRUE} [{ids['plant']}].\n\n{sentence.format(**ids)}"
 

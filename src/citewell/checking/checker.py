@@ -25,6 +25,7 @@ CONTRADICTS = 0.55
 SAME_SUBJECT = 0.6
 SURE = 0.95
 PLAINLY = 1.8  # in the units of `wording.likeness`
+TURNED = 0.3  # log-odds by which the opposite direction must fit the source better
 COUNTED = 2.0  # the log-odds of entailment at which a count that the source lacks may stand
 
 
@@ -123,9 +124,11 @@ class _Case:
         mended = text[: claimed.start] + rival.figure.text + text[claimed.end :]
         lines = self._candidates.in_order([rival.line, *self._nearest[:1]])
         entails = reader.entails(mended, lines)
-        return entails >= 0.5 and (
-            not own.signals or scoring.log_odds(entails) >= own.signals.unaided
-        )
+        if entails < 0.5 or not own.signals:
+            return entails >= 0.5
+        giving = [match.line for match in comparison.matches[:2]]
+        fits = [scoring.log_odds(reader.entails(text, [line])) for line in giving]
+        return scoring.log_odds(entails) >= max([own.signals.unaided, *fits])
 
     def _shortfall(self) -> Verdict:
         """For a claim with a detail that the source lacks: whether the rest is there."""
@@ -173,6 +176,8 @@ class _Case:
         if objection := self._objection(text, reading, reader):
             doubt = reading.score >= scoring.SUPPORTED
             return Judgement("contradicted", 0.1, objection, judgement.quotes, borderline=doubt)
+        if judgement.verdict == "supported" and (lacking := self._lacking(text, reading, reader)):
+            return Judgement("partial", 0.3, lacking, judgement.quotes, borderline=True)
         return replace(judgement, signals=reading.signals)
 
     def _scored(self, reading: Reading, weak: str) -> Judgement:
@@ -197,7 +202,9 @@ class _Case:
             Wording(text),
             self._candidates.in_order([*reading.lines, *self._nearest[:1]]),
         )
-        if swap := names.replaced(claim, lines):
+        # Another line may have the name, and the closest one still show that it is misplaced.
+        misplaced = names.replaced(claim, self._nearest[:1], 2 * names.SAME_PLACE)
+        if swap := names.replaced(claim, lines) or misplaced:
             return _instead(*swap)
         for find in (polarity.reversed_direction, polarity.reversed_negation):
             if (found := find(claim, lines)) and _convincing(found, reading, reader, lines):
@@ -210,6 +217,17 @@ class _Case:
         opposite = polarity.affirmed(claim)
         if opposite and reader.entails(opposite, reading.lines) >= reading.entails:
             return "The source fits the statement better without its negation."
+        return None
+
+    def _lacking(self, text: str, reading: Reading, reader: Reader) -> str | None:
+        """A name or a direction that the model let by, though the quotes do not bear it out."""
+        claim = Wording(text)
+        if name := names.astray(claim, reading.lines, self._candidates.sources):
+            return f"The source does not say this of {names.shown(name, claim)}."
+        if turn := polarity.turned(claim, reading.lines):
+            other = scoring.log_odds(reader.entails(turn[1], reading.lines))
+            if other > scoring.log_odds(reading.entails) + TURNED:
+                return f"The source does not say “{turn[0]}”."
         return None
 
     def _closest_in_any_language(self) -> list[Line]:

@@ -28,7 +28,8 @@ study paper report trial drug city country team club module library function mod
 _REFERENCE = re.compile(
     rf"^(?P<lead>(?:In|On|By|Since) [^,]{{1,30}}, )?(?:(?P<pronoun>it|they|he|she)"
     rf"(?! (?:is|was) \w+ (?:to|that)\b)|(?P<owner>its|their|his|her)"
-    rf"|the (?:{'|'.join(_KINDS.split())})(?= {_ADVERB}{_VERB}|['’]s))\b(?!['’][^s])",
+    rf"|the (?:{'|'.join(_KINDS.split())})(?= {_ADVERB}(?:{_VERB}|[a-z]{{3,}}s\b)|['’]s))"
+    rf"\b(?!['’][^s])",
     re.IGNORECASE,
 )
 _CELL = re.compile(r"([^:;]{1,60}): ([^;]+)")

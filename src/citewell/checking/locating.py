@@ -66,6 +66,15 @@ class Indexed:
     def has(self, stem: str) -> bool:
         return stem in self.chunks or stem in self.label.stems
 
+    def uses(self, word: str) -> list[int]:
+        """Where the word stands in the title and text, in any letter case."""
+        bare = re.escape(re.sub("['’]s$", "", word).lower())
+        return [match.start() for match in re.finditer(rf"{bare}(?<!\w{bare})", self._lowered)]
+
+    @cached_property
+    def _lowered(self) -> str:
+        return f"{self.label.text} {self.document.text}".lower()
+
     def heading_at(self, offset: int) -> str:
         before = bisect_right(self._headings, offset, key=lambda block: block.start)
         if not before:

@@ -1,14 +1,18 @@
 """Names in a claim that its sources lack, or that stand where the source has another."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from citewell.checking.locating import Indexed, Line
-from citewell.checking.wording import Word, Wording, fold, likeness, stem
+from citewell.checking.wording import Word, Wording, fold, likeness, stem, stems
 
 # A rival must share this much of a name's surroundings: both its neighbours, or several near ones.
 SAME_PLACE = 1.8
 ROOT_LETTERS = 4
+SUBJECT_USES = 4  # a name that is used this often may be what any sentence is about
+NAME_SPREAD = 40  # characters, within which two words may belong to one name
 _WEEKDAYS = frozenset("monday tuesday wednesday thursday friday saturday sunday".split())
 _TITLES = frozenset("mr mrs ms dr prof sir inc ltd corp co plc llc jr st".split())
 # Adjectives that do not begin as their countries do, and the countries' other names.
@@ -41,16 +45,44 @@ def shown(name: Name, wording: Wording) -> str:
 
 
 def missing(claim: Wording, sources: Sequence[Indexed]) -> Name | None:
-    """The first name of which no source has a trace."""
+    """The first name that no source has. Only one word, and not its last, may be added to it."""
     for name in names(claim):
-        if not _maybe_ordinary(name, claim) and not any(
-            _traced(name, source) for source in sources
-        ):
+        if _maybe_ordinary(name, claim) or any(_abbreviated(name, s) for s in sources):
+            continue
+        absent = [word for word in name if not any(_traced(word, s) for s in sources)]
+        joined = any(claim.text[word.end : word.end + 1] == "-" for word in absent)
+        if len(absent) > 1 or absent == name[-1:] or joined:
             return name
     return None
 
 
-def replaced(claim: Wording, lines: Sequence[Line]) -> tuple[str, str] | None:
+def astray(claim: Wording, lines: Sequence[Line], sources: Sequence[Indexed]) -> Name | None:
+    """A name that the sources have, but in pieces, or only in passing and not in these lines."""
+    known = set().union(*(line.stems | line.source.label.stems for line in lines))
+    known |= stems(" ".join(line.heading for line in lines))
+    for name in names(claim):
+        if _maybe_ordinary(name, claim):
+            continue
+        uses = [sum(len(source.uses(word.text)) for source in sources) for word in name]
+        if 0 < max(uses) < SUBJECT_USES and not any(_among(word, known) for word in name):
+            return name
+        for (one, other), used in zip(pairwise(name), pairwise(uses), strict=True):
+            if all(used) and not any(_together(one, other, source) for source in sources):
+                return name
+    return None
+
+
+def _together(one: Word, other: Word, source: Indexed) -> bool:
+    places = source.uses(other.text)
+    return any(
+        bisect_left(places, at - NAME_SPREAD) < bisect_left(places, at + NAME_SPREAD)
+        for at in source.uses(one.text)
+    )
+
+
+def replaced(
+    claim: Wording, lines: Sequence[Line], least: float = SAME_PLACE
+) -> tuple[str, str] | None:
     """A name that the lines lack, and the one which they have in its place."""
     known = set().union(*(_surroundings(line) for line in lines))
     for name in names(claim):
@@ -67,7 +99,7 @@ def replaced(claim: Wording, lines: Sequence[Line]) -> tuple[str, str] | None:
                 kin = len(absent) < len(name), len(new) < len(rival)
                 if kin[0] != kin[1] or _initials(name, rival) or _initials(rival, name):
                     continue
-                if likeness(near, line.around(new[0].start, new[-1].end)) >= SAME_PLACE:
+                if likeness(near, line.around(new[0].start, new[-1].end)) >= least:
                     if _maybe_ordinary(name, claim) and not _used_as_name(new[0], line.source):
                         continue
                     return shown(name, claim), shown(rival, line)
@@ -105,19 +137,21 @@ def _initials(short: Name, long: Name) -> bool:
     )
 
 
-def _traced(name: Name, source: Indexed) -> bool:
-    for word in name:
-        spelling = fold(re.sub("['’]s$", "", word.text))
-        others = [stem(other.upper()) for other in _ALIASES.get(spelling, ())]
-        if source.has(word.stem) or any(map(source.has, others)):
-            return True
-        if spelling in _WEEKDAYS:
-            continue
-        # "Germany" for "German", and "WeWork" for "We Work".
-        if len(spelling) > ROOT_LETTERS and spelling[: max(5, len(spelling) - 3)] in source.letters:
-            return True
-        if word.text.removesuffix("s").isupper() and 2 <= len(spelling) <= 6:
-            spelled_out = r"[a-z]+[ -](?:(?:of|and|for|the|on) )*".join(spelling.upper())
-            if re.search(rf"\b{spelled_out}[a-z]", source.document.text):
-                return True
+def _traced(word: Word, source: Indexed) -> bool:
+    spelling = fold(re.sub("['’]s$", "", word.text))
+    others = [stem(other.upper()) for other in _ALIASES.get(spelling, ())]
+    if source.has(word.stem) or any(map(source.has, others)):
+        return True
+    if spelling in _WEEKDAYS:
+        return False
+    # "Germany" for "German", and "WeWork" for "We Work".
+    if len(spelling) > ROOT_LETTERS and spelling[: max(5, len(spelling) - 3)] in source.letters:
+        return True
+    if word.text.removesuffix("s").isupper() and 2 <= len(spelling) <= 6:
+        spelled_out = r"[a-z]+[ -](?:(?:of|and|for|the|on) )*".join(spelling.upper())
+        return re.search(rf"\b{spelled_out}[a-z]", source.document.text) is not None
+    return False
+
+
+def _abbreviated(name: Name, source: Indexed) -> bool:
     return len(name) > 1 and source.has("".join(fold(word.text)[0] for word in name))

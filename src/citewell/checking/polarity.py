@@ -83,6 +83,23 @@ def reversed_direction(claim: Wording, lines: Sequence[Wording]) -> Reversal | N
     return None
 
 
+def turned(claim: Wording, lines: Sequence[Wording]) -> tuple[str, str] | None:
+    """A word of direction that the lines do not share, and the claim with its opposite."""
+    stated = {_SIDES.get(word.text.lower()) for line in lines for word in line.words}
+    for word in claim.words:
+        if (own := _SIDES.get(word.text)) and own not in stated:
+            others = [other for other, side in _SIDES.items() if side == (own[0], 1 - own[1])]
+            opposite = max(others, key=lambda other: _form(other) == _form(word.text))
+            return word.text, claim.text[: word.start] + opposite + claim.text[word.end :]
+    return None
+
+
+def _form(word: str) -> str:
+    irregular = word in ("rose", "fell", "grew", "shrank", "sank", "slid", "won", "lost", "sold")
+    ending = re.search("(?:ed|ing|est|er|(?<!s)s)?$", word)
+    return "ed" if irregular else ending[0] if ending else ""
+
+
 def reversed_negation(claim: Wording, lines: Sequence[Wording]) -> Reversal | None:
     """Something that one side denies and the other, in like surroundings, affirms."""
     own = dict(_negated(claim))

@@ -12,11 +12,11 @@ class Signals(NamedTuple):
     length: float  # the logarithm of its number of words: the model doubts long claims more
 
 
-WEIGHTS = Signals(0.4, 0.05, 1.0, 1.0, 0.3)
-BIAS = -2.0
+WEIGHTS = Signals(0.33, 0.09, 0.3, 0.75, 0.82)
+BIAS = -2.99
 # The bias is set so that this is the shipped threshold.
 SUPPORTED = 0.5
-BORDERLINE = (0.25, 0.7)
+BORDERLINE = (0.15, 0.6)
 
 
 def log_odds(chance: float) -> float:
