@@ -85,12 +85,12 @@ def citewell(*arguments):
 
 def ten_hits(question, folder):
     """The ten best passages with their titles and headings, as `ask` would be shown them."""
+    from citewell.api.wiring import load_settings
     from citewell.evidence.models import LocalModels
     from citewell.evidence.ranking import Ranker
-    from citewell.settings import Settings
     from citewell.sources.folder import Folder
 
-    settings = Settings.load()
+    settings = load_settings()
     ranker = Ranker(LocalModels(settings, lambda *progress: None))
     hits = ranker.search(question, [Folder(folder, settings.home).index], 10)
     return " ".join(" ".join([hit.title, *hit.headings, hit.text]) for hit in hits)

@@ -91,6 +91,10 @@ class PassageIndex:
     def __bool__(self) -> bool:
         return True  # also when empty
 
+    def document_count(self) -> int:
+        with self._database.reading() as db:
+            return int(db.execute("SELECT count(*) FROM documents").fetchone()[0])
+
     def close(self) -> None:
         self._database.close()
 

@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 
 from citewell.domain.errors import CitewellError, UsageError, unknown_name
 from citewell.domain.report import Report
+from citewell.export.sheets import as_csv, as_xlsx
 
 
 def as_json(report: Report) -> bytes:
@@ -20,6 +22,8 @@ FORMATS: dict[str, Callable[[Report], bytes]] = {
     ".md": as_markdown,
     ".markdown": as_markdown,
     ".json": as_json,
+    ".csv": as_csv,
+    ".xlsx": as_xlsx,
 }
 
 
@@ -27,6 +31,8 @@ def check_destination(path: Path) -> None:
     """Raise now what `save` would raise after the work was paid for."""
     if path.suffix.lower() not in FORMATS:
         raise unknown_name("output format", path.suffix or path.name, FORMATS)
+    if path.suffix.lower() == ".xlsx" and find_spec("openpyxl") is None:
+        raise UsageError("XLSX needs an extra: pip install 'citewell[export]'. CSV needs none.")
     if path.is_dir():
         raise UsageError(f"{path} is a folder. Give the name of a file.")
     if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):

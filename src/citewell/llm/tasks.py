@@ -37,6 +37,7 @@ class FollowUp(BaseModel):
 class PlannedTopic(FollowUp):
     covers: list[int] = []
     after: int | None = 0
+    listing: bool = False
 
 
 class Plan(BaseModel):

@@ -235,6 +235,16 @@ class Library:
         document = await self._read(hit)
         return None if document is None or self.retracted(document.url) else document
 
+    async def pages(self, query: str, page: int = 1) -> list[str]:
+        """Search and read, without ranking. The URLs that this page of results led to."""
+        return await self._search_web(query, self.places, page)
+
+    async def indexes(self) -> list[PassageIndex]:
+        """Of the folders, and of all that has been read online so far."""
+        await self.open()
+        await self._shelves.withdraw(self.retracted)
+        return [*(folder.index for folder in self._folders), *self._shelves.indexes(None)]
+
     def usable_documents(self) -> list[Document]:
         """All that the run has kept, except retracted papers."""
         return [d for url, d in sorted(self._record.documents.items()) if not self.retracted(url)]
@@ -242,7 +252,11 @@ class Library:
     def retracted(self, url: str) -> bool:
         """A later search can flag a paper whose passages were handed out before."""
         document = self._record.documents.get(url)
-        return document is not None and self._web.retractions.cover(document)
+        return document is not None and self.flagged(document)
+
+    def flagged(self, document: Document) -> bool:
+        """Whether the document is known to be retracted, be it kept or not."""
+        return self._web.retractions.cover(document)
 
     async def _search_web(self, query: str, places: Sequence[str], page: int) -> list[str]:
         """The URLs of the pages that the query led to."""

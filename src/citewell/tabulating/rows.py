@@ -2,10 +2,15 @@
 
 from pydantic import BaseModel
 
+from citewell.checking.claims import Judgement
 from citewell.domain.drafts import Sentence, Span
-from citewell.domain.report import Column, Coverage
+from citewell.domain.report import FAILING, Column, Coverage
+from citewell.writing import markup
 
 Value = bool | int | float | str
+
+# The verdicts with which a row or cell stays in a table, the best first.
+KEPT = ("supported", "unchecked", "partial")
 
 
 class DraftCell(BaseModel):
@@ -32,3 +37,24 @@ class Tabulated(BaseModel):
     columns: list[Column] = []
     rows: list[DraftRow] = []
     coverage: Coverage = Coverage()
+
+    def without_failures(self) -> "Tabulated":
+        table = self.model_copy(deep=True)
+        table.rows = [row for row in table.rows if row.sentence.verdict not in FAILING]
+        for cells in (cells for row in table.rows for cells in row.cells.values()):
+            cells[:] = [cell for cell in cells if cell.sentence.verdict not in FAILING]
+        return table
+
+
+def judged(claim: str, judgement: Judgement) -> Sentence | None:
+    """The claim with its verdict, unless it has failed or has no quote."""
+    if judgement.verdict not in KEPT or not judgement.quotes:
+        return None
+    return Sentence(
+        markdown=markup.escape(claim),
+        text=claim,
+        quotes=judgement.quotes,
+        verdict=judgement.verdict,
+        score=judgement.score,
+        reason=judgement.reason,
+    )

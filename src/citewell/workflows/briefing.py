@@ -111,6 +111,12 @@ def _guidance(state: State) -> str:
         tasks.lines("The user added:", state.get("feedback", []), 400),
         tasks.lines("Where the sources disagree:", disputes, 400),
         tasks.lines("No evidence was found on:", critique["gaps"], 400),
+        tasks.lines(
+            "A full table with counts and totals is added below your report for each of these, so "
+            "do not list, count or add up their rows:",
+            (result["question"] for result in results(state) if "table" in result),
+            400,
+        ),
     ]
     return "\n\n".join(filter(None, sections))
 

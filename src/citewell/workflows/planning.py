@@ -164,6 +164,7 @@ def add_topics(
             where=[place for place in context.library.places if place in proposal.where],
             # Only an earlier topic can be waited for, so there are no cycles.
             after=numbers.get(getattr(proposal, "after", 0)),
+            listing=getattr(proposal, "listing", False),
         )
         numbers[place] = topic["number"]
         if not twin:

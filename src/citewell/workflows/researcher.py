@@ -18,6 +18,8 @@ from citewell.llm import tasks
 from citewell.llm.budget import RESEARCH_SHARE
 from citewell.llm.errors import BudgetSpentError, UnusableReplyError
 from citewell.sources.tools import Tool
+from citewell.tabulating.rows import Tabulated
+from citewell.tabulating.workflow import tabulate
 from citewell.workflows.context import Context, reference
 from citewell.workflows.planning import announce
 from citewell.workflows.state import EFFORT, Assignment, Noted, Result, State
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
 PASSAGES_PER_SEARCH = 14
 PASSAGES_PER_DOCUMENT = 6
 FINDINGS_PER_TURN = 8
+ROWS_AS_FINDINGS = 20
 # After the deadline for research, what has been read may be ranked until this share of the time.
 SALVAGE_SHARE = 0.75
 
@@ -70,6 +73,8 @@ async def search(assignment: Assignment, context: Context) -> State:
         failure=failure,
         spent=spent,
     )
+    if researcher.table:
+        result["table"] = researcher.table.model_dump(mode="json")
     found = result["passages"] or result["findings"]
     announce(topic, "failed" if failure else "done" if found else "empty", context)
     return State(results={str(topic["number"]): result})
@@ -80,6 +85,7 @@ class _Researcher:
         self.topic = assignment["topic"].copy()
         self.rankings: list[list[list[object]]] = []
         self.findings: list[Noted] = []
+        self.table: Tabulated | None = None
         self._assignment = assignment
         self._context = context
         self._seen: dict[Span, Passage] = {}
@@ -91,6 +97,8 @@ class _Researcher:
         if model and (earlier := self._assignment["earlier"]):
             await self._reword(model, earlier)
         announce(self.topic, "working", self._context)
+        if self.topic.get("listing") and await self._tabulate():
+            return
         passages = await self._search(self.topic["question"])
         turns = EFFORT[self._assignment["depth"]].turns
         if model is None or not turns:
@@ -109,6 +117,21 @@ class _Researcher:
             if action.lower() == "finish" or not left or f"{action} {argument}" in self._tried:
                 return
             passages = await self._act(action, argument, shown)
+
+    async def _tabulate(self) -> bool:
+        """False if there are no rows, and the question is better researched like any other."""
+        table = await tabulate(self.topic["question"], [], self._context)
+        self.table = table if table.rows else None
+        for row in table.rows[:ROWS_AS_FINDINGS]:
+            passages = [[*span, 1.0, []] for span in dict.fromkeys(row.quotes)]
+            self.rankings.append(passages)
+            if row.sentence.verdict == "supported":
+                quotes = [list(span) for span in row.sentence.quotes]
+                claim, topic = row.sentence.text, self.topic["number"]
+                self.findings.append(
+                    Noted(claim=claim, topic=topic, passages=passages, quotes=quotes)
+                )
+        return bool(table.rows)
 
     async def salvage(self) -> None:
         """Rank whatever was read before the budget ran out."""

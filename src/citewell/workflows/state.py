@@ -1,7 +1,7 @@
 """What the graph checkpoints: plain JSON values only, so that it does not depend on our classes."""
 
 import operator
-from typing import Annotated, Any, NamedTuple, TypedDict
+from typing import Annotated, Any, NamedTuple, NotRequired, TypedDict
 
 from citewell.domain.options import Depth
 
@@ -20,6 +20,7 @@ class Topic(TypedDict):
     why: str
     where: list[str]
     after: int | None  # the topic from whose findings this one is worded
+    listing: NotRequired[bool]  # it asks for all things of a kind, and gets a table
 
 
 class Noted(TypedDict):
@@ -37,6 +38,7 @@ class Result(TypedDict):
     findings: list[Noted]
     failure: str | None
     spent: bool  # a budget ran out
+    table: NotRequired[dict[str, Any]]  # a `Tabulated`
 
 
 class Clash(TypedDict):

@@ -12,6 +12,8 @@ from citewell.domain.events import Draft
 from citewell.domain.report import FAILING, Problem
 from citewell.llm.errors import BudgetSpentError, PromptTooLongError, UnusableReplyError
 from citewell.store.record import Record
+from citewell.tabulating.rows import Tabulated
+from citewell.tabulating.totals import section
 from citewell.workflows.briefing import briefing
 from citewell.workflows.context import Context
 from citewell.workflows.repair import Repair
@@ -36,6 +38,11 @@ async def writer(state: State, context: Context) -> State:
     ranked = context.passages(result["passages"] for result in results(state))
     passages = list({Span.of(passage): passage for passage in (*behind, *ranked)}.values())
     parts = await _write(state, passages, context) if passages else []
+    for result in results(state):
+        if "table" in result:
+            table = Tabulated.model_validate(result["table"])
+            table = table.without_failures() if context.options.strict else table
+            parts += section(result["question"], table, context.record.documents)
     return State(parts=[part.model_dump(mode="json") for part in parts])
 
 
