@@ -8,9 +8,13 @@ from citewell.domain.report import Estimate
 
 LEAST_SEARCHES = 3
 Z = 1.96
+# No overlap shows rows that searches never reach, so the upper end assumes some: this many for each
+# row that was found.
+OUT_OF_REACH = 0.15
 BIAS = (
     "The estimate tends to be too low. Searches favour the same well-known rows, and it cannot see "
-    "rows that no search could reach or that were missed in reading."
+    "rows that no search could reach or that were missed in reading. For those, the upper end "
+    f"only assumes a further {OUT_OF_REACH:.0%} of the rows found."
 )
 
 
@@ -46,7 +50,7 @@ def estimate(captures: Sequence[int], searches: int) -> Estimate | None:
     return Estimate(
         missing=max(round(improved) - known, 0),
         low=max(math.floor(chao / _spread(chao, variance)) - known, 0),
-        high=max(math.ceil(high) - known, 3),
+        high=max(math.ceil(high + OUT_OF_REACH * len(captures)) - known, 3),
     )
 
 

@@ -85,6 +85,9 @@ class Extraction:
             if not (spelling(subject) and cited and _names(claim, subject)):
                 self._leave_out(f"The row “{subject}”", "It names no passage, or not its subject.")
                 continue
+            if not any(_names(" ".join([p.title, *p.headings, p.text]), subject) for p in cited):
+                self._leave_out(f"The row “{subject}”", "Its passages do not have that name.")
+                continue
             cells = [
                 proposed
                 for cell in row.cells
@@ -100,7 +103,9 @@ class Extraction:
                 continue
             kept: dict[str, list[DraftCell]] = {}
             for cell, judgement in zip(cells, others, strict=True):
-                if said := judged(cell.case[0].text, judgement):
+                said = judged(cell.case[0].text, judgement)
+                # Silence comes close to a "no", and must not pass for one.
+                if said and not (isinstance(cell.value, bool) and said.verdict == "partial"):
                     made = DraftCell(value=cell.value, unit=cell.unit, sentence=said)
                     kept.setdefault(cell.column, []).append(made)
                 else:

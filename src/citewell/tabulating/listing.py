@@ -48,18 +48,21 @@ async def list_subjects(
 
 
 async def _row(places: Sequence[Place], asked: Asked, context: Context) -> DraftRow | None:
+    doubtful = None
     for mention, _ in places[:TRIES]:
         subject = plain(mention.named.name, 200)
         claim = asked.claim(subject)
         [judgement] = await context.verifier.verify([(Claim(claim), mention.excerpts)])
         sentence = judged(claim, judgement)
-        # Nothing but the checker has read this sentence, so a near miss is not a row.
-        if sentence and sentence.verdict != "partial":
-            if sentence.verdict == "unchecked" and mention.share < 1:
-                continue
+        # A doubt makes a marked row only if the words and the kind both fit.
+        plainly = mention.share == 1 and (mention.named.of_kind or judgement.verdict == "unchecked")
+        if sentence and (sentence.verdict == "supported" or plainly):
             context.record.keep(mention.excerpts[0].document)
-            return DraftRow(subject=subject, sentence=sentence)
-    return None
+            row = DraftRow(subject=subject, sentence=sentence)
+            if sentence.verdict == "supported":
+                return row
+            doubtful = doubtful or row
+    return doubtful
 
 
 def _by_subject(candidates: Sequence[Candidate], asked: Asked, sweep: Sweep) -> list[list[Place]]:
@@ -77,7 +80,7 @@ def _by_subject(candidates: Sequence[Candidate], asked: Asked, sweep: Sweep) -> 
     known |= {name for name in names - known if _is_called(name, asked, sweep)}
     # In a catalogue, such as a manual, things of the kind have entries that say what they are.
     if len({m.named.name for m, _ in places if m.implied} & known) >= LABELS_ITS_KINDS:
-        places = [(m, c) for m, c in places if m.named.name in known]
+        places = [(m, c) for m, c in places if m.named.name in known and _is_plain(m)]
     elif len(known) >= LABELS_ITS_KINDS:
         places = [(m, c) for m, c in places if not m.implied or m.named.name in known]
     grouped: dict[str, list[Place]] = defaultdict(list)
@@ -85,6 +88,11 @@ def _by_subject(candidates: Sequence[Candidate], asked: Asked, sweep: Sweep) -> 
         if key := spelling(place[0].named.name):
             grouped[key].append(place)
     return list(grouped.values())
+
+
+def _is_plain(mention: Mention) -> bool:
+    """A catalogue names its things in passing all the time, so a loose likeness says little."""
+    return mention.share == 1 or bool(mention.named.of_kind)
 
 
 def _is_called(name: str, asked: Asked, sweep: Sweep) -> bool:

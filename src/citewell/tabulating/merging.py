@@ -24,6 +24,8 @@ def spelling(subject: str) -> str:
 
 
 def _words(subject: str) -> list[str]:
+    if re.fullmatch(r"[\w.]*_[\w.]*", subject):  # in code, get_item is not getitem
+        return [subject.casefold()]
     pieces = re.split(r"[\s,]+", subject.replace("&", " and "))
     words = [word for p in pieces if (word := fold(p) + "".join(re.findall("[+#]", p)))]
     while len(words) > 1 and words[-1] in _LEGAL_FORMS:

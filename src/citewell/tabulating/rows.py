@@ -48,7 +48,8 @@ class Tabulated(BaseModel):
 
 def judged(claim: str, judgement: Judgement) -> Sentence | None:
     """The claim with its verdict, unless it has failed or has no quote."""
-    if judgement.verdict not in KEPT or not judgement.quotes:
+    wrong_figure = judgement.final and judgement.verdict in FAILING
+    if judgement.verdict not in KEPT or wrong_figure or not judgement.quotes:
         return None
     return Sentence(
         markdown=markup.escape(claim),
