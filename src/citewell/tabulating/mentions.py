@@ -66,6 +66,10 @@ def _in_sentence(
             yield Mention(earlier[0], [before, line], False, share)
     if share >= 0.5 or loose:
         yield from (Mention(name, [line], False, share) for name in named)
+    # In "Recalled in May: the blue model", the subject follows the colon and is not the heading.
+    label, _, rest = text.partition(": ")
+    if rest and noun is None and _share(label, asked) == 1 and subjects.points_back(rest) is None:
+        return
     if share == 1 and not any(name.of_kind for name in named) and (noun is not None or not named):
         # "This module" means the page, whichever of its sections says so.
         of_page = bool(noun and asked.is_kind(noun))
