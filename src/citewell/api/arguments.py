@@ -1,7 +1,8 @@
 """What a caller may say about one run, and the checks on it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, TypedDict, get_args, get_type_hints
 
 from citewell.domain.errors import UsageError, unknown_name
@@ -56,6 +57,20 @@ def following(report: Report, options: Options) -> Options:
     earlier = Earlier(question=report.question, brief=report.scope, summary=summary)
     inherited = {name: getattr(options, name) for name in (*SOURCE_FIELDS, "models")}
     return Options(follows=earlier, **inherited)
+
+
+def refreshing(report: Report, options: Options, topics: Sequence[str]) -> Options:
+    """What a refresh inherits. A folder or file that is gone is a finding, not a mistake."""
+    if options.audit:
+        raise UsageError(f"Run {report.id} is a check. Run `citewell check` again instead.")
+    if report.status not in ("done", "partial", "no_evidence"):
+        raise UsageError(f"Run {report.id} is {report.status}. Resume it before refreshing it.")
+    update = {
+        "refreshes": report.id,
+        "queries": options.queries or list(topics) or [report.question],
+        "docs": [path for path in options.docs if Path(path).exists()],
+    }
+    return options.model_copy(update=update)
 
 
 def tidy(text: str, what: str = "question") -> str:

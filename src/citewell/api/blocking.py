@@ -12,7 +12,7 @@ from citewell.api.researcher import AsyncResearcher
 from citewell.api.wiring import PathLike
 from citewell.domain.documents import Document, Passage
 from citewell.domain.events import Event
-from citewell.domain.report import Report, Statement
+from citewell.domain.report import Column, Report, Statement
 from citewell.sources.filters import Day
 
 T = TypeVar("T")
@@ -68,6 +68,16 @@ class Researcher:
     ) -> Generator[Event, None, None]:
         """`resume`, as events."""
         return _drain(self._async.stream_resume(run_id, approved, feedback, **caps))
+
+    def table(
+        self, question: str, columns: Iterable[str | Column] = (), **caps: Unpack[Caps]
+    ) -> Report:
+        """Find all that answers a list question. See `AsyncResearcher.table`."""
+        return _wait(lambda: self._async.table(question, columns, **caps))
+
+    def refresh(self, run_id: str, **caps: Unpack[Caps]) -> Report:
+        """A new run that brings this one up to date. Its `changes` say what is different."""
+        return _wait(lambda: self._async.refresh(run_id, **caps))
 
     def check(self, path: PathLike, offline: bool = False) -> Report:
         """Check a report by anyone against the sources it cites. `offline` fetches nothing."""

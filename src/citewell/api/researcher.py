@@ -8,14 +8,14 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from citewell.api.arguments import SOURCE_FIELDS, Asking, Caps, chosen, following, tidy
+from citewell.api.arguments import SOURCE_FIELDS, Asking, Caps, chosen, following, refreshing, tidy
 from citewell.api.wiring import PathLike, Wiring, load_settings
 from citewell.checking.claims import Claim, Excerpt
 from citewell.domain.documents import Document, Passage
 from citewell.domain.errors import UnreadableError, UsageError
 from citewell.domain.events import Event, ProblemFound
 from citewell.domain.options import Filters, Options
-from citewell.domain.report import Quote, Report, Statement
+from citewell.domain.report import Column, Quote, Report, Statement
 from citewell.llm.names import full_name
 from citewell.net.urls import is_web
 from citewell.runs.advance import Runner
@@ -98,6 +98,25 @@ class AsyncResearcher:
             raise UsageError("A graph cannot follow a run. Use `ask` for a follow-up.")
         options, wiring = self._options(Options(), how), self._wiring
         return Embedded(options, wiring.settings, wiring.open, self._tell, tidy).compile()
+
+    async def table(
+        self, question: str, columns: Iterable[str | Column] = (), **caps: Unpack[Caps]
+    ) -> Report:
+        """Find all that answers a list question. The report's `table` has rows and coverage.
+
+        A column is `NAME` or `NAME:TYPE`, with text, number, date or boolean as its type.
+        """
+        from citewell.tabulating.columns import parse_columns
+
+        question, wanted = tidy(question), Options(columns=parse_columns(columns or ()))
+        return await self._start(question, self._options(wanted, caps, Caps), self._tell)
+
+    async def refresh(self, run_id: str, **caps: Unpack[Caps]) -> Report:
+        """A new run that brings this one up to date. Its `changes` say what is different."""
+        with closing(Store(self._wiring.settings.home)) as store:
+            earlier = store.report(store.find(run_id))
+            inherited = refreshing(earlier, store.options(earlier.id), store.topics(earlier.id))
+        return await self._start(earlier.question, self._options(inherited, caps, Caps), self._tell)
 
     async def check(self, path: PathLike, offline: bool = False) -> Report:
         """Check a report by anyone against the sources it cites. `offline` fetches nothing."""

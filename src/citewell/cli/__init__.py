@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from citewell.cli import ask, check, doctor, library, runs
+from citewell.cli import ask, check, doctor, library, refresh, runs, table
 from citewell.domain.errors import CitewellError, UsageError
 
 app = typer.Typer(
@@ -23,7 +23,9 @@ app = typer.Typer(
 for command in (
     ask.ask,
     ask.resume,
+    table.table,
     check.check,
+    refresh.refresh,
     library.search,
     library.read,
     runs.runs,

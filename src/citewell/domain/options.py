@@ -48,3 +48,4 @@ class Options(Frozen):
     offline: bool = False
     columns: list[Column] | None = None  # in a run that makes a table; none are then chosen for it
     refreshes: str | None = None  # the id of the run that is brought up to date
+    queries: list[str] = []  # with which that run searched

@@ -59,8 +59,12 @@ class Runner:
             try:
                 record.emit(Started(run_id=run_id))
                 async with self.open_context(options, record) as context:
-                    if options.audit:
+                    if options.refreshes:
+                        report = await self._refresh(options.refreshes, context, outcome)
+                    elif options.audit:
                         report = await _audit(Path(options.audit), context, outcome)
+                    elif options.columns is not None:
+                        report = await _table(stored.question, context, outcome)
                     else:
                         said = answer if stored.status == "paused" else None
                         pause = await self._run_graph(state, context, said)
@@ -87,6 +91,19 @@ class Runner:
             delete_checkpoints(self.store.home, report.id)
         record.emit(Finished(report=report))
         return report
+
+    async def _refresh(self, run_id: str, context: Context, outcome: Outcome) -> Report:
+        from citewell.refreshing import prose, rows
+        from citewell.refreshing.earlier import EarlierRun
+        from citewell.tabulating.run import kept
+
+        store = self.store
+        report, record = store.report(store.find(run_id)), RunRecord(store, run_id, lambda _: None)
+        began, queries = store.summary(run_id).created_at, context.options.queries
+        earlier = EarlierRun(report, store.draft(run_id), record.documents, queries, began)
+        if context.options.columns is None:
+            return await prose.refresh(earlier, context, outcome.written)
+        return await rows.refresh(earlier, await kept(record), context, outcome.ended)
 
     async def _run_graph(
         self, state: State, context: Context, answer: Mapping[str, Any] | None
@@ -123,6 +140,12 @@ class Runner:
         if pause and pause["kind"] == "outage":
             raise ServiceError(pause["message"])
         return pause
+
+
+async def _table(question: str, context: Context, outcome: Outcome) -> Report:
+    from citewell.tabulating.run import table_report
+
+    return await table_report(question, context, lambda: outcome.blank("done"))
 
 
 async def _audit(path: Path, context: Context, outcome: Outcome) -> Report:

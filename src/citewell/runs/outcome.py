@@ -17,7 +17,9 @@ from citewell.writing.excerpts import quotation
 from citewell.writing.report import with_body, with_notice
 
 # Problems that mean a part of the work was not done, as opposed to one source being left out.
-UNFINISHED = re.compile(r"budget|cut_off|(search|scope|plan|researcher|critic|tool|writer)_failed")
+UNFINISHED = re.compile(
+    r"budget|cut_off|(search|scope|plan|researcher|extract|critic|tool|writer)_failed"
+)
 
 
 class Outcome:
@@ -54,10 +56,19 @@ class Outcome:
         if not state["parts"]:
             spent = next((problem for problem in problems if problem.kind == "budget"), None)
             return self._out_of_budget(spent) if spent else self._no_evidence()
-        unfinished = any(UNFINISHED.fullmatch(problem.kind) for problem in problems)
         parts = [Part.model_validate(part) for part in state["parts"]]
-        findings = state["critique"]["findings"] or _supported(parts)
-        return self._reported(self.blank("partial" if unfinished else "done"), parts, findings)
+        return self.written(parts, state["critique"]["findings"])
+
+    def written(self, parts: list[Part], findings: Sequence[Noted] = ()) -> Report:
+        if not parts:
+            return self._no_evidence()
+        return self._reported(self.ended(), parts, findings or _supported(parts))
+
+    def ended(self) -> Report:
+        """Without a body, and `partial` if a part of the work was not done."""
+        problems = self.blank("done").problems
+        unfinished = any(UNFINISHED.fullmatch(problem.kind) for problem in problems)
+        return self.blank("partial" if unfinished else "done")
 
     def paused(self, payload: Mapping[str, Any]) -> Report:
         pause = Pause.model_validate(payload)
@@ -75,9 +86,12 @@ class Outcome:
 
     def _no_evidence(self) -> Report:
         options = self._options
-        through = ["the model's web search"] * options.model_search
+        through = ["the model's web search"] * options.model_search + [
+            "catchall"
+        ] * options.catchall
         places = ", ".join([*options.docs, *options.urls, *options.search, *through])
-        queries = "; ".join(f"“{result['question']}”" for result in results(self._state))
+        asked = [result["question"] for result in results(self._state)] or options.queries
+        queries = "; ".join(f"“{question}”" for question in asked)
         notice = f"No evidence: nothing that was read bears on the question. Searched {places} for "
         return with_notice(self.blank("no_evidence"), f"{notice}{queries}.")
 

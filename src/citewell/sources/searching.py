@@ -20,7 +20,7 @@ class _NothingFoundError(Exception):
 class Providers:
     def __init__(self, options: Options, settings: Settings, record: Record) -> None:
         self._record = record
-        self._alone = not (options.docs or options.urls)
+        self._alone = not (options.docs or options.urls or options.catchall)
         self._services = [
             Service(name, settings, lambda message: record.say("search", message))
             for name in options.search

@@ -110,7 +110,7 @@ class Web:
         return self._record.documents[url] if url else None
 
     async def download(self, url: str) -> Document:
-        page = await self._fetcher.fetch(url)
+        page = await self._fetcher.fetch(url, fresh=bool(self._options.refreshes))
         document = await self._pool.read_bytes(page.body, page.url, page.content_type)
         try:
             refuse_wall(document)

@@ -16,7 +16,7 @@ from citewell.domain.options import Options
 from citewell.domain.report import Report, Status
 from citewell.store.checkpoints import delete_checkpoints
 from citewell.store.database import open_database
-from citewell.store.tables import documents, runs
+from citewell.store.tables import documents, events, runs
 
 
 class RunSummary(Frozen):
@@ -67,15 +67,27 @@ class Store:
             raise UsageError(f"{len(found)} runs start with {prefix!r}. Give more of the id.")
         return found[0]
 
-    def summaries(self) -> list[RunSummary]:
-        """Every run, newest first."""
+    def summaries(self, *where: sa.ColumnElement[bool]) -> list[RunSummary]:
+        """Newest first."""
         query = sa.select(runs.c.id, runs.c.question, runs.c.status, runs.c.created_at)
         with self.engine.connect() as connection:
-            rows = connection.execute(query.order_by(runs.c.created_at.desc())).all()
+            rows = connection.execute(query.where(*where).order_by(runs.c.created_at.desc())).all()
         return [
             RunSummary(id=id_, question=question, status=status, created_at=at.replace(tzinfo=UTC))
             for id_, question, status, at in rows
         ]
+
+    def summary(self, run_id: str) -> RunSummary:
+        return self.summaries(runs.c.id == run_id)[0]
+
+    def topics(self, run_id: str) -> list[str]:
+        """The run's sub-questions, as they were last worded."""
+        wanted = (events.c.run_id == run_id) & (events.c.kind == "topic")
+        with self.engine.connect() as connection:
+            found = connection.scalars(
+                sa.select(events.c.data).where(wanted).order_by(events.c.number)
+            )
+            return list({topic["number"]: topic["question"] for topic in found}.values())
 
     def options(self, run_id: str) -> Options:
         with self.engine.connect() as connection:

@@ -57,6 +57,11 @@ class Repair:
         for placed in statements:
             _apply(_OUT_OF_TIME, placed.sentence)
         await self._judge(statements, self._evidence, widen=True)
+        await self.reword(parts)
+
+    async def reword(self, parts: Sequence[Part]) -> None:
+        """Have the writer reword the sentences that have failed, and keep what then passes."""
+        statements = list(_statements(parts))
         if failing := [placed for placed in statements if placed.sentence.verdict in FAILING]:
             await self._reword(failing, {placed.sentence.text for placed in statements})
 
@@ -137,22 +142,32 @@ class Repair:
         return [p for p in ranked if closeness(p)[0]] or ranked[:1]
 
 
-def _statements(parts: Sequence[Part]) -> Iterator[_Placed]:
-    """The sentences that need checking, each with the context that it is read in."""
+def claims(parts: Sequence[Part]) -> Iterator[tuple[Part, Sentence, Claim]]:
+    """Every sentence, with the context that it is read in."""
+    return ((placed.part, placed.sentence, placed.claim) for placed in _sentences(parts))
+
+
+def _sentences(parts: Sequence[Part]) -> Iterator[_Placed]:
     heading = before = head = ""
     for part in parts:
         if part.kind == "heading":
             heading, before = part.markdown.lstrip("# "), ""
         elif part.kind == "fixed":
             head = part.markdown
+        row = part.kind == "row"
         for sentence in part.sentences:
-            row = part.kind == "row"
-            advice = part.markdown.endswith(TASK) and not re.search(r'[\d"“]', sentence.text)
-            factual = row or (not advice and states_fact(sentence.text))
-            if sentence.cites or sentence.invented or factual:
-                claim = Claim(sentence.text, before, heading)
-                yield _Placed(sentence, part, claim, head if row else "")
+            yield _Placed(sentence, part, Claim(sentence.text, before, heading), head * row)
             before = before if row else sentence.text
+
+
+def _statements(parts: Sequence[Part]) -> Iterator[_Placed]:
+    """The sentences that need checking."""
+    for placed in _sentences(parts):
+        sentence, part = placed.sentence, placed.part
+        advice = part.markdown.endswith(TASK) and not re.search(r'[\d"“]', sentence.text)
+        factual = part.kind == "row" or (not advice and states_fact(sentence.text))
+        if sentence.cites or sentence.invented or factual:
+            yield placed
 
 
 def _apply(judgement: Judgement, sentence: Sentence) -> None:

@@ -87,7 +87,7 @@ class Citations:
         quote = self._state(sentence).quotes[0]
         citation = f"[{quote.source}]" + (f" p. {quote.page}" if quote.page else "")
         gap = "\n\n" if sentence.markdown.endswith("```") else " "
-        lines = f"{sentence.markdown}{gap}{citation}".split("\n")
+        lines = f"{sentence.markdown}{gap}{citation}{self._mark(sentence)}".split("\n")
         return "\n".join(f"> {line}".rstrip() for line in lines)
 
     def _state(self, sentence: Sentence) -> Statement:

@@ -1,0 +1,1 @@
+"""Bringing a stored report up to date, and saying what changed."""
