@@ -7,7 +7,9 @@ from pathlib import Path
 import platformdirs
 import pytest
 from standins import providers, world
+from standins.deployment import Process
 from standins.models import Model
+from standins.postgres import Postgres, programs
 from standins.server import Reply, Server
 from standins.tavily import Tavily, site
 
@@ -32,9 +34,8 @@ def no_service():
         yield server
 
 
-@pytest.fixture(autouse=True)
-def isolated(tmp_path, monkeypatch, no_service):
-    """No test sees the user's keys, settings or runs. Child processes get the network guard."""
+def isolate(monkeypatch, folder, no_service):
+    """Hide the user's keys, settings and runs. Child processes get the network guard."""
     for name in list(os.environ):
         if name in Settings.names() or name.startswith(SERVICES) or name.endswith("_API_KEY"):
             monkeypatch.delenv(name)
@@ -42,11 +43,30 @@ def isolated(tmp_path, monkeypatch, no_service):
     monkeypatch.setitem(sys.modules, "ddgs", None)
     for name in ("DDGS", "WIKIPEDIA", "ARXIV", "SEMANTIC_SCHOLAR", "PUBMED", "OPENALEX"):
         monkeypatch.setenv(f"CITEWELL_{name}_URL", no_service.url)
-    monkeypatch.setenv("CITEWELL_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("CITEWELL_HOME", str(folder / "home"))
     monkeypatch.setenv("CITEWELL_CACHE", str(MODEL_CACHE))
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(folder / "config"))
     monkeypatch.setenv("PYTHONPATH", str(GUARD))
-    monkeypatch.chdir(tmp_path)
+    monkeypatch.chdir(folder)
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch, no_service):
+    isolate(monkeypatch, tmp_path, no_service)
+
+
+@pytest.fixture(scope="module")
+def launch(tmp_path_factory, no_service):
+    """Start a command that keeps running, isolated, for all the tests of a module."""
+    with ExitStack() as stack:
+
+        def start(*arguments, **variables):
+            with pytest.MonkeyPatch.context() as patch:
+                isolate(patch, tmp_path_factory.mktemp("process"), no_service)
+                env = os.environ | {name: str(value) for name, value in variables.items()}
+                return stack.enter_context(Process(*arguments, env=env))
+
+        yield start
 
 
 @pytest.fixture(scope="session")
@@ -128,3 +148,18 @@ def cli():
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if programs() is None:
+        assert not os.environ.get("TEST_EVERYTHING"), "Postgres is not installed."
+        pytest.skip("Postgres is not installed, so only SQLite is tested.")
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="module", params=["sqlite", "postgres"])
+def new_database(request):
+    """Makes a database, and gives its CITEWELL_DATABASE_URL."""
+    return request.getfixturevalue("postgres").database if request.param == "postgres" else str

@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -47,6 +48,11 @@ class Settings(BaseModel):
     catchall_timeout: float = Field(3600, alias="CITEWELL_CATCHALL_TIMEOUT_SECONDS", gt=0, le=86400)
     allow_hosts: tuple[str, ...] = Field((), alias="CITEWELL_ALLOW_HOSTS")
     page_cache_hours: float = Field(24, alias="CITEWELL_PAGE_CACHE_HOURS", ge=0)
+    database_url: str | None = Field(None, alias="CITEWELL_DATABASE_URL", repr=False)
+    allow_origins: tuple[str, ...] = Field((), alias="CITEWELL_ALLOW_ORIGINS")
+    server_names: tuple[str, ...] = Field((), alias="CITEWELL_SERVER_NAMES")
+    offered_models: str = Field("", alias="CITEWELL_OFFERED_MODELS")
+    runs_per_worker: int = Field(8, alias="CITEWELL_RUNS_PER_WORKER", ge=1, le=200)
     contact: str | None = Field(None, alias="CITEWELL_CONTACT", pattern=r"^[ -~]{3,200}$")
     embedder: str | None = Field(None, alias="CITEWELL_EMBEDDER")
     reranker: str | None = Field(None, alias="CITEWELL_RERANKER")
@@ -62,7 +68,7 @@ class Settings(BaseModel):
 
     _variables: dict[str, str] = PrivateAttr(default_factory=dict)
 
-    @field_validator("allow_hosts", mode="before")
+    @field_validator("allow_hosts", "allow_origins", "server_names", mode="before")
     @classmethod
     def _split(cls, value: Any) -> Any:
         return value.lower().replace(",", " ").split() if isinstance(value, str) else value
@@ -117,7 +123,7 @@ class Settings(BaseModel):
             # Shorter values are placeholders for local servers, and would match ordinary words.
             if name.endswith(("_KEY", "_TOKEN")) and len(value) >= 8:
                 text = text.replace(value, f"({name})")
-        return text
+        return re.sub(r"(?<=://)[^/@\s:]*:[^/@\s]+(?=@)", "(login)", text)
 
 
 def _read_dotenv() -> Mapping[str, str | None]:

@@ -156,3 +156,17 @@ def test_ask_hands_over_a_list_and_code_adds_it_up(news, model):
     total = next(s for s in report.statements if s.text.startswith("The sum"))
     assert "44,000,000 USD, over 2 of these 3 rows" in total.text and len(total.quotes) == 2
     assert "| Veltrix (Series B) | 40,000,000 USD |" in report.markdown
+
+
+def test_a_refresh_reads_only_what_has_changed(news, model):
+    standin = model(script())
+    old = Researcher(docs=[news], model=GPT).table(QUESTION, COLUMNS)
+    standin.calls.clear()
+    assert {change.change for change in Researcher().refresh(old.id).changes} == {"confirmed"}
+    assert not standin.calls
+    (news / "d.md").write_text("# Funding d\n\nQuorra raised $6 million in a seed round.")
+    new = Researcher().refresh(old.id)
+    assert values(new, "amount") == [[6e6], [12e6, 15e6], [40e6]]
+    changed = [(c.subject, c.column) for c in new.changes if c.change != "confirmed"]
+    assert changed == [("Quorra", None), ("Quorra", "amount")]
+    assert not any("Veltrix" in call.text for call in standin.calls)

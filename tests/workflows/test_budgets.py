@@ -105,8 +105,8 @@ def test_300_sources_keep_the_state_small_and_every_prompt_in_its_window(
     )
     paused = Researcher(search=["tavily"], model=GPT).ask("Tidal electricity", review=True)
     assert paused.usage.pages >= 300
-    with sqlite3.connect(tmp_path / "home" / "checkpoints" / f"{paused.id}.db") as database:
-        [(largest,)] = database.execute("SELECT max(length(checkpoint)) FROM checkpoints")
+    with sqlite3.connect(tmp_path / "home" / "citewell.db") as database:
+        [(largest,)] = database.execute("SELECT sum(length(data)) FROM checkpoints")
     assert largest < 1_000_000
     assert Researcher().resume(paused.id).status == "done"
     assert all(tokens(c.text) + c.body["max_completion_tokens"] <= 8000 for c in standin.calls)

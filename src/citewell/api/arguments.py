@@ -7,7 +7,7 @@ from typing import Any, TypedDict, get_args, get_type_hints
 
 from citewell.domain.errors import UsageError, unknown_name
 from citewell.domain.options import Depth, Earlier, Options
-from citewell.domain.report import Report
+from citewell.domain.report import ENDED, Report
 
 MAX_QUESTION_CHARACTERS = 10_000
 SOURCE_FIELDS = (
@@ -51,11 +51,13 @@ def chosen(how: Mapping[str, Any], shape: type) -> dict[str, Any]:
 
 def following(report: Report, options: Options) -> Options:
     """What a follow-up inherits: the earlier run's sources, models and understanding."""
-    if report.status not in ("done", "partial", "no_evidence") or options.audit:
+    if report.status not in ENDED or options.audit:
         raise UsageError(f"Run {report.id} is not finished research, so it cannot be followed.")
     summary = " ".join([report.brief.summary, *report.brief.key_insights])[:2000]
     earlier = Earlier(question=report.question, brief=report.scope, summary=summary)
-    inherited = {name: getattr(options, name) for name in (*SOURCE_FIELDS, "models")}
+    inherited = {
+        name: getattr(options, name) for name in (*SOURCE_FIELDS, "models", "uploads", "tools")
+    }
     return Options(follows=earlier, **inherited)
 
 
@@ -63,7 +65,7 @@ def refreshing(report: Report, options: Options, topics: Sequence[str]) -> Optio
     """What a refresh inherits. A folder or file that is gone is a finding, not a mistake."""
     if options.audit:
         raise UsageError(f"Run {report.id} is a check. Run `citewell check` again instead.")
-    if report.status not in ("done", "partial", "no_evidence"):
+    if report.status not in ENDED:
         raise UsageError(f"Run {report.id} is {report.status}. Resume it before refreshing it.")
     update = {
         "refreshes": report.id,

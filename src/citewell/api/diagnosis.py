@@ -51,8 +51,9 @@ def _probes(settings: Settings, model: str | None) -> Iterator[tuple[str, Probe]
 
 
 def _store(settings: Settings) -> tuple[State, str]:
-    with closing(Store(settings.home)) as store:
-        return "ok", f"{len(store.summaries())} stored in {settings.home}"
+    place = "Postgres" if settings.database_url else settings.home
+    with closing(Store.of(settings)) as store:
+        return "ok", f"{len(store.summaries())} stored in {place}"
 
 
 def _language_models(settings: Settings, override: str | None) -> tuple[State, str]:

@@ -20,6 +20,7 @@ from citewell.llm.names import full_name
 from citewell.net.urls import is_web
 from citewell.runs.advance import Runner
 from citewell.sources.filters import Day, parse_filters
+from citewell.sources.library import portable
 from citewell.store.record import Listener, Record
 from citewell.store.runs import Store
 
@@ -113,7 +114,7 @@ class AsyncResearcher:
 
     async def refresh(self, run_id: str, **caps: Unpack[Caps]) -> Report:
         """A new run that brings this one up to date. Its `changes` say what is different."""
-        with closing(Store(self._wiring.settings.home)) as store:
+        with closing(Store.of(self._wiring.settings)) as store:
             earlier = store.report(store.find(run_id))
             inherited = refreshing(earlier, store.options(earlier.id), store.topics(earlier.id))
         return await self._start(earlier.question, self._options(inherited, caps, Caps), self._tell)
@@ -176,10 +177,12 @@ class AsyncResearcher:
         question = tidy(question)
         if not (follow := how.get("follow")):
             return await self._start(question, self._options(Options(), how), listener)
-        with closing(Store(self._wiring.settings.home)) as store:
+        with closing(Store.of(self._wiring.settings)) as store:
             earlier = store.report(store.find(follow))
             options = self._options(following(earlier, store.options(earlier.id)), how)
-            run_id = store.create(question, options, pages_of=earlier.id)
+            run_id = store.create(
+                question, options, filter(portable, store.documents(earlier.id).values())
+            )
             return await self._runner(store).advance(run_id, options, listener)
 
     async def _resume(
@@ -189,13 +192,13 @@ class AsyncResearcher:
             "approved": approved,
             "feedback": tidy(feedback, "feedback") if feedback else None,
         }
-        with closing(Store(self._wiring.settings.home)) as store:
+        with closing(Store.of(self._wiring.settings)) as store:
             run_id = store.find(run_id)
             options = self._options(store.options(run_id), caps, Caps)
             return await self._runner(store).advance(run_id, options, listener, answer)
 
     async def _start(self, question: str, options: Options, listener: Listener) -> Report:
-        with closing(Store(self._wiring.settings.home)) as store:
+        with closing(Store.of(self._wiring.settings)) as store:
             run_id = store.create(question, options)
             return await self._runner(store).advance(run_id, options, listener)
 

@@ -1,5 +1,6 @@
 """The one place where the real parts are put together."""
 
+import asyncio
 import os
 from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -40,6 +41,8 @@ def load_settings() -> Settings:
 class Wiring:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        # A worker's runs share the parsers, which belong to its event loop.
+        self.pools: dict[asyncio.AbstractEventLoop, ReaderPool] = {}
         # Kept from call to call, because an open index holds its vectors in memory.
         self._folders: dict[str, Folder] = {}
 
@@ -106,7 +109,9 @@ class Wiring:
     @asynccontextmanager
     async def open(self, options: Options, record: Record) -> AsyncIterator[Context]:
         async with AsyncExitStack() as stack:
-            pool = await stack.enter_async_context(ReaderPool())
+            pool = self.pools.get(asyncio.get_running_loop()) or await stack.enter_async_context(
+                ReaderPool()
+            )
             web = Web(options, self.settings, pool, record)
             stack.push_async_callback(web.aclose)
             models = LocalModels(self.settings, record.progress("setup"))
@@ -123,6 +128,6 @@ class Wiring:
             stack.push_async_callback(roles.aclose)
             verifier = Verifier(Checker(models), roles, record)
             stack.push_async_callback(verifier.aclose)
-            tools = Toolbox(self.settings, pool, record)
+            tools = Toolbox(self.settings, pool, record, options.tools)
             stack.push_async_callback(tools.aclose)
             yield Context(options, record, library, roles, verifier, budget, tools, tracing)

@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from citewell.cli import ask, check, doctor, library, refresh, runs, table
+from citewell.cli import ask, check, doctor, keys, library, refresh, runs, serve, table
 from citewell.domain.errors import CitewellError, UsageError
 
 app = typer.Typer(
@@ -32,9 +32,13 @@ for command in (
     runs.show,
     runs.export,
     runs.delete,
+    serve.serve,
+    serve.worker,
+    serve.mcp,
     doctor.doctor,
 ):
     app.command()(command)
+app.add_typer(keys.app, name="keys")
 
 
 def main() -> None:

@@ -17,12 +17,12 @@ if TYPE_CHECKING:
 QUESTION_WIDTH = 70
 
 
-def _store() -> closing[Store]:
+def open_store() -> closing[Store]:
     from citewell.settings import Settings
     from citewell.sources.providers import registry
     from citewell.store.runs import Store
 
-    return closing(Store(Settings.load(registry.variables()).home))
+    return closing(Store.of(Settings.load(registry.variables())))
 
 
 def runs(as_json: options.Json = False) -> None:
@@ -30,7 +30,7 @@ def runs(as_json: options.Json = False) -> None:
     from citewell.cli.output import print_json, tell
     from citewell.writing.markup import one_line
 
-    with _store() as store:
+    with open_store() as store:
         summaries = store.summaries()
     if as_json:
         print_json([summary.model_dump(mode="json") for summary in summaries])
@@ -57,7 +57,7 @@ def show(
     """Print a stored report, or the text of one of its sources."""
     from citewell.cli.output import present, summary, tell
 
-    with _store() as store:
+    with open_store() as store:
         run_id = store.find(run)
         if source is not None:
             sys.stdout.write(store.source_text(run_id, source))
@@ -76,7 +76,7 @@ def export(
     """Save a stored report as a file."""
     from citewell.cli.output import present
 
-    with _store() as store:
+    with open_store() as store:
         present(store.report(store.find(run)), False, output)
 
 
@@ -84,7 +84,7 @@ def delete(run: options.Run) -> None:
     """Delete a run, with the sources stored for it."""
     from citewell.cli.output import tell
 
-    with _store() as store:
+    with open_store() as store:
         run_id = store.find(run)
         store.delete(run_id)
     tell(f"Deleted run {run_id}")

@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
+UPLOAD = "upload:"  # how the URL of a file that was sent to the server begins
+
 ReadDepth = Literal["full", "abstract", "snippet", "none"]
 BlockKind = Literal["heading", "paragraph", "item", "code", "row"]
 

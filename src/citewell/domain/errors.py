@@ -12,6 +12,14 @@ class UsageError(CitewellError):
     """An argument or a setting is wrong."""
 
 
+class NotFoundError(UsageError):
+    """There is no such run, source or upload."""
+
+
+class ConflictError(UsageError):
+    """The run is not in a state for this."""
+
+
 class KeyRejectedError(UsageError):
     """A service refused its key. Trying again cannot help."""
 

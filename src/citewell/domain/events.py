@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Literal
 
 from citewell.domain.documents import Frozen
-from citewell.domain.report import Problem, Report, Usage
+from citewell.domain.report import Problem, Report, Source, Usage
 
 
 class Started(Frozen):
@@ -52,12 +52,20 @@ class Draft(Frozen):
     text: str
 
 
+class Written(Frozen):
+    """The report has been checked."""
+
+    kind: Literal["written"] = "written"
+    markdown: str
+    sources: list[Source]
+
+
 class Finished(Frozen):
     kind: Literal["finished"] = "finished"
     report: Report
 
 
-Event = Started | Progress | TopicChanged | ProblemFound | Spent | Draft | Finished
+Event = Started | Progress | TopicChanged | ProblemFound | Spent | Draft | Written | Finished
 
 OnProgress = Callable[[str, int, int], None]
 """Told of long work, from any thread: what is being done, how much is done, and of how much."""

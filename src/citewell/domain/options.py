@@ -29,6 +29,9 @@ class Earlier(Frozen):
 class Options(Frozen):
     docs: list[str] = []
     urls: list[str] = []
+    uploads: list[str] = []  # their names; their texts are among the run's documents
+    tools: list[str] | None = None  # the MCP servers to use, if not all
+    undecided: list[str] = []  # "sources" and "models", where they are left to the worker
     search: list[str] = []
     model_search: bool = False  # the research model's own web search
     catchall: bool = False  # records from NewsCatcher CatchAll

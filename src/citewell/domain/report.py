@@ -7,6 +7,7 @@ from citewell.domain.documents import Frozen, Origin
 Status = Literal[
     "queued", "running", "paused", "done", "partial", "no_evidence", "failed", "cancelled"
 ]
+ENDED = ("done", "partial", "no_evidence")  # the others can be resumed
 Verdict = Literal["supported", "partial", "contradicted", "unsupported", "uncited", "unchecked"]
 FAILING = ("contradicted", "unsupported", "partial")  # the worst first
 Confidence = Literal["high", "medium", "low"]

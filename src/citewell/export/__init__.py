@@ -27,6 +27,13 @@ FORMATS: dict[str, Callable[[Report], bytes]] = {
 }
 
 
+def render(report: Report, name: str, documents: object) -> tuple[bytes, str]:
+    suffix = Path(name).suffix
+    if suffix not in FORMATS:
+        raise unknown_name("output format", suffix, FORMATS)
+    return FORMATS[suffix](report), "application/octet-stream"
+
+
 def check_destination(path: Path) -> None:
     """Raise now what `save` would raise after the work was paid for."""
     if path.suffix.lower() not in FORMATS:

@@ -20,7 +20,12 @@ from citewell.domain.report import Usage
 from citewell.llm import replies
 from citewell.llm.budget import Price
 from citewell.llm.clients import Client
-from citewell.llm.errors import PromptTooLongError, RequestRejectedError, UnusableReplyError
+from citewell.llm.errors import (
+    BudgetSpentError,
+    PromptTooLongError,
+    RequestRejectedError,
+    UnusableReplyError,
+)
 from citewell.llm.failures import explain
 from citewell.llm.prompts import Prompt, clip, tokens
 from citewell.llm.roles import Shared
@@ -132,7 +137,10 @@ class LanguageModel:
 
         async def pay() -> tuple[Any, Usage]:
             least = min(call.max_tokens, most)
-            async with budget.reserve(price, call.input_tokens, least, most) as allowance:
+            reserving = budget.reserve(price, call.input_tokens, least, most)
+            async with reserving as allowance, self._record.paying() as refusal:
+                if refusal:
+                    raise BudgetSpentError(refusal)
                 with self._shared.tracing.model_call(self.name, prompt) as traced:
                     response = await self._retried(lambda: self._attempt(call, allowance))
                     reply = Reply(

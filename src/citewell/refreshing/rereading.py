@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
-from citewell.domain.documents import Document
+from citewell.domain.documents import UPLOAD, Document
 from citewell.domain.errors import UnreadableError
 from citewell.domain.report import Problem, Usage
 from citewell.net.urls import is_web
@@ -54,6 +54,9 @@ async def _read(old: Document, context: Context) -> tuple[Any, Usage]:
         return "retracted", usage
     if old.url not in record.documents:
         path = path_of(old.url)
+        if old.url.startswith(UPLOAD):
+            record.keep(old)
+            return "read", usage
         if path and not path.exists():
             return _lost("source_gone", old, "there is no such file", context), usage
         if not (path or is_web(old.url)):

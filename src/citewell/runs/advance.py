@@ -3,27 +3,30 @@
 import asyncio
 import logging
 from collections.abc import Callable, Mapping
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, cast
 
+from citewell.domain.documents import UPLOAD
 from citewell.domain.errors import CitewellError, ServiceError, UsageError
-from citewell.domain.events import Finished, Started
+from citewell.domain.events import Finished, Written
 from citewell.domain.options import Options
-from citewell.domain.report import Problem, Report
+from citewell.domain.report import ENDED, Problem, Report
 from citewell.runs.outcome import Outcome
 from citewell.settings import Settings
-from citewell.store.checkpoints import delete_checkpoints, open_checkpoints
-from citewell.store.record import Listener, Record, RunRecord
+from citewell.store.database import DatabaseDownError
+from citewell.store.record import Listener, Record, RunRecord, SupersededError
 from citewell.store.runs import Store
+from citewell.store.uploads import Uploads
 from citewell.workflows.context import Context
 from citewell.workflows.state import State
 
 OpenContext = Callable[[Options, Record], AbstractAsyncContextManager[Context]]
 
-ENDED = ("done", "partial", "no_evidence")
 # The rounds are bounded by the depth, so this only has to be out of the way.
 MAX_STEPS = 1000
 
@@ -47,35 +50,43 @@ class Runner:
 
         `answer` is a person's reply, and counts only if the run was paused for one.
         """
-        with self.store.claim(run_id):
+        with self.store.claim(run_id) as fence:
             stored = self.store.report(run_id)
             if stored.status in ENDED:
                 listener(Finished(report=stored))
                 return stored
-            record = RunRecord(self.store, run_id, listener)
-            self.store.start(run_id, options)
-            state = State(run_id=run_id, question=stored.question)
-            outcome = Outcome(state, options, record)
-            try:
-                record.emit(Started(run_id=run_id))
-                async with self.open_context(options, record) as context:
-                    if options.refreshes:
-                        report = await self._refresh(options.refreshes, context, outcome)
-                    elif options.audit:
-                        report = await _audit(Path(options.audit), context, outcome)
-                    elif options.columns is not None:
-                        report = await _table(stored.question, context, outcome)
-                    else:
-                        said = answer if stored.status == "paused" else None
-                        pause = await self._run_graph(state, context, said)
-                        report = outcome.paused(pause) if pause else outcome.finished()
-            except asyncio.CancelledError:
-                cause = Problem(kind="interrupted", message="The run was interrupted.")
+            record = RunRecord(self.store, run_id, listener, fence)
+            said = answer if stored.status == "paused" else None
+            return await self.work(stored.question, options, record, said)
+
+    async def work(
+        self, question: str, options: Options, record: RunRecord, answer: Mapping[str, Any] | None
+    ) -> Report:
+        """`advance`, for a caller that has claimed the run."""
+        state = State(run_id=record.run_id, question=question)
+        outcome = Outcome(state, options, record)
+        try:
+            record.start(options)
+            async with self.open_context(options, record) as context:
+                if options.refreshes:
+                    report = await self._refresh(options.refreshes, context, outcome)
+                elif options.audit:
+                    report = await self._audit(options.audit, context, outcome)
+                elif options.columns is not None:
+                    report = await _table(question, context, outcome)
+                else:
+                    pause = await self._run_graph(state, context, record, answer)
+                    report = outcome.paused(pause) if pause else outcome.finished()
+        except asyncio.CancelledError:
+            cause = Problem(kind="interrupted", message="The run was interrupted.")
+            with suppress(SupersededError):  # then the run is in other hands, and goes on
                 self.finish(outcome.stopped("cancelled", cause), record)
-                raise
-            except Exception as error:  # noqa: BLE001 - it becomes the report's last problem
-                report = outcome.stopped("failed", self.cause(error))
-            return self.finish(report, record)
+            raise
+        except (SupersededError, DatabaseDownError):
+            raise
+        except Exception as error:  # noqa: BLE001 - it becomes the report's last problem
+            report = outcome.stopped("failed", self.cause(error))
+        return self.finish(report, record)
 
     def cause(self, error: Exception) -> Problem:
         message = str(error)
@@ -86,9 +97,11 @@ class Runner:
         return Problem(kind=kind, message=self.settings.redact(message))
 
     def finish(self, report: Report, record: Record) -> Report:
-        self.store.finish(report, record.draft)
-        if report.status in ENDED:
-            delete_checkpoints(self.store.home, report.id)
+        if report.pause:
+            node = "human_review" if report.pause.kind == "review" else "scope"
+            record.say(node, "Waiting for you")
+        elif report.status in ("done", "partial"):
+            record.emit(Written(markdown=report.markdown, sources=report.sources))
         record.emit(Finished(report=report))
         return report
 
@@ -105,8 +118,21 @@ class Runner:
             return await prose.refresh(earlier, context, outcome.written)
         return await rows.refresh(earlier, await kept(record), context, outcome.ended)
 
+    async def _audit(self, name: str, context: Context, outcome: Outcome) -> Report:
+        from citewell.audit.checking import audit
+
+        docs, offline = [Path(folder) for folder in context.options.docs], context.options.offline
+        with TemporaryDirectory() as folder:
+            path = Path(name)
+            if name.startswith(UPLOAD):  # it gets a folder to itself, so it can cite no file
+                name, data = Uploads(self.store.database).file(name.removeprefix(UPLOAD))
+                path = Path(folder) / name
+                path.write_bytes(data)
+            blank = partial(outcome.blank, "done")
+            return await audit(path, context, blank, docs=docs, offline=offline)
+
     async def _run_graph(
-        self, state: State, context: Context, answer: Mapping[str, Any] | None
+        self, state: State, context: Context, record: RunRecord, answer: Mapping[str, Any] | None
     ) -> Mapping[str, Any] | None:
         """Keeps `state` up to date. Returns what the run is paused for, if it is."""
         # LangGraph takes over a second to import. Files are read and models load meanwhile.
@@ -114,6 +140,8 @@ class Runner:
         workflow = await asyncio.to_thread(import_module, "citewell.workflows.graph")
         from langgraph.graph import StateGraph
         from langgraph.types import Command
+
+        from citewell.store.checkpoints import Saver
 
         def bind(step: Any) -> Any:
             async def node(state: Any) -> Any:
@@ -125,8 +153,8 @@ class Runner:
         workflow.build(graph, bind, context.options.review)
         run_id = state["run_id"]
         config: Any = {"configurable": {"thread_id": run_id}, "recursion_limit": MAX_STEPS}
-        async with open_checkpoints(self.store.home, run_id) as saver, context.tracing.run(run_id):
-            compiled = graph.compile(saver, name="citewell")
+        async with context.tracing.run(run_id):
+            compiled = graph.compile(Saver(record), name="citewell")
             before = await compiled.aget_state(config)
             start: Any = None if before.created_at else dict(state)
             if before.interrupts and (answer or before.interrupts[0].value["kind"] == "outage"):
@@ -146,10 +174,3 @@ async def _table(question: str, context: Context, outcome: Outcome) -> Report:
     from citewell.tabulating.run import table_report
 
     return await table_report(question, context, lambda: outcome.blank("done"))
-
-
-async def _audit(path: Path, context: Context, outcome: Outcome) -> Report:
-    from citewell.audit.checking import audit
-
-    docs, offline = [Path(folder) for folder in context.options.docs], context.options.offline
-    return await audit(path, context, lambda: outcome.blank("done"), docs=docs, offline=offline)

@@ -68,9 +68,9 @@ class Embedded:
 
     def _start(self, state: State) -> State:
         question = self._checked(state["question"])
-        with closing(Store(self._settings.home)) as store:
+        with closing(Store.of(self._settings)) as store:
             run_id = store.create(question, self._options)
-            store.start(run_id, self._options)
+            RunRecord(store, run_id, self._listener).start(self._options)
         # A thread may be asked a second question, which must not inherit the first one's work.
         return State(
             question=question,
@@ -114,7 +114,7 @@ class Embedded:
         return node
 
     async def _connect(self, run_id: str, stack: AsyncExitStack) -> tuple[Runner, Context]:
-        store = stack.enter_context(closing(Store(self._settings.home)))
+        store = stack.enter_context(closing(Store.of(self._settings)))
         record = RunRecord(store, run_id, self._listener)
         context = await stack.enter_async_context(self._open_context(self._options, record))
         return Runner(store, self._settings, self._open_context), context
@@ -126,7 +126,7 @@ def _store_stop(run_id: str, error: BaseException, runner: Runner, context: Cont
         State(run_id=run_id, question=stored.question), context.options, context.record
     )
     if isinstance(error, Exception):
-        runner.store.finish(outcome.stopped("failed", runner.cause(error)))
-    elif stored.status != "failed":
+        runner.finish(outcome.stopped("failed", runner.cause(error)), context.record)
+    else:
         cause = Problem(kind="interrupted", message="The run was interrupted.")
-        runner.store.finish(outcome.stopped("cancelled", cause))
+        runner.finish(outcome.stopped("cancelled", cause), context.record)

@@ -89,7 +89,9 @@ class Outcome:
         through = ["the model's web search"] * options.model_search + [
             "catchall"
         ] * options.catchall
-        places = ", ".join([*options.docs, *options.urls, *options.search, *through])
+        places = ", ".join(
+            [*options.docs, *options.uploads, *options.urls, *options.search, *through]
+        )
         asked = [result["question"] for result in results(self._state)] or options.queries
         queries = "; ".join(f"“{question}”" for question in asked)
         notice = f"No evidence: nothing that was read bears on the question. Searched {places} for "

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from citewell.domain.documents import Document, Passage
+from citewell.domain.documents import UPLOAD, Document, Passage
 from citewell.domain.drafts import Span
 from citewell.domain.errors import ServiceError
 from citewell.domain.options import Options
@@ -35,6 +35,11 @@ EMBEDDING_SECONDS = 0.5
 PAGES_PER_RECORD = 3
 LINKS_TRIED_PER_RECORD = 6
 RECORDS_READ_AT_ONCE = 8
+
+
+def portable(document: Document) -> bool:
+    """Whether it is searched among a run's own documents, and not through a folder's index."""
+    return is_web(document.url) or document.url.startswith(UPLOAD)
 
 
 class Library:
@@ -70,7 +75,7 @@ class Library:
             or options.model_search
             or options.catchall,
             "papers": "papers" in self._web.kinds,
-            "files": self._folders,
+            "files": self._folders or self._options.uploads,
         }
         return [place for place, present in has.items() if present]
 
@@ -90,7 +95,7 @@ class Library:
 
     async def _open(self, embedding_seconds: float | None) -> None:
         progress = self._record.progress("search")
-        earlier = [page for page in self._record.documents.values() if is_web(page.url)]
+        earlier = [page for page in self._record.documents.values() if portable(page)]
         await asyncio.gather(
             asyncio.to_thread(self.ranker.warm_up),
             *(self._shelves.add(page, bool(page.venue or page.doi)) for page in earlier),

@@ -20,9 +20,11 @@ class _NothingFoundError(Exception):
 class Providers:
     def __init__(self, options: Options, settings: Settings, record: Record) -> None:
         self._record = record
-        self._alone = not (options.docs or options.urls or options.catchall)
+        self._alone = not (options.docs or options.uploads or options.urls or options.catchall)
+        # On one machine, the providers' own pacing covers every process.
+        leases = record.leases if settings.database_url else None
         self._services = [
-            Service(name, settings, lambda message: record.say("search", message))
+            Service(name, settings, lambda message: record.say("search", message), leases)
             for name in options.search
         ]
         self.kinds: set[str] = {service.kind for service in self._services}

@@ -1,10 +1,10 @@
-"""The indexes of what a run has read online: one for the web and one for papers."""
+"""The indexes of what a run has read outside its folders: the web, papers and uploads."""
 
 import asyncio
 from collections.abc import Callable, Collection
 from typing import Any
 
-from citewell.domain.documents import Document
+from citewell.domain.documents import UPLOAD, Document
 from citewell.domain.report import Usage
 from citewell.evidence.index import PassageIndex
 from citewell.sources.syndication import Fingerprint
@@ -16,7 +16,7 @@ class Shelves:
 
     def __init__(self, record: Record) -> None:
         self._record = record
-        self._indexes = {"web": PassageIndex(None), "papers": PassageIndex(None)}
+        self._indexes = {place: PassageIndex(None) for place in ("web", "papers", "files")}
         self._places: dict[str, str] = {}
         self._indexing: dict[str, asyncio.Future[None]] = {}
         self._prints: dict[str, Fingerprint] = {}
@@ -32,7 +32,7 @@ class Shelves:
         url = document.url
 
         async def call() -> tuple[Any, Usage]:
-            place = "papers" if paper else "web"
+            place = "files" if url.startswith(UPLOAD) else "papers" if paper else "web"
             return [place, await asyncio.to_thread(self._original, document, place)], Usage()
 
         async with self._comparing:

@@ -62,9 +62,12 @@ def read_servers(path: Path | None) -> dict[str, Server]:
 
 
 class Toolbox:
-    def __init__(self, settings: Settings, pool: ReaderPool, record: Record) -> None:
+    def __init__(
+        self, settings: Settings, pool: ReaderPool, record: Record, only: list[str] | None
+    ) -> None:
         self._settings = settings
-        self._servers = read_servers(settings.mcp_config)
+        servers = read_servers(settings.mcp_config)
+        self._servers = {n: server for n, server in servers.items() if only is None or n in only}
         self._pool = pool
         self._record = record
         self._clients: dict[str, asyncio.Future[Any]] = {}

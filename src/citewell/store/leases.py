@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 import sqlalchemy as sa
 
 from citewell.domain.documents import sha256
-from citewell.store.database import clock, insert_if_absent
+from citewell.store.database import Database, insert_if_absent
 from citewell.store.tables import leases
 
 # A seat outlives a crash for this long, so that the run that held it can come back to it.
@@ -16,9 +16,10 @@ POLL_SECONDS = 0.5
 
 
 class Leases:
-    def __init__(self, engine: sa.Engine, holder: str) -> None:
-        self._engine = engine
+    def __init__(self, database: Database, holder: str) -> None:
+        self._database = database
         self._holder = holder
+        self.freeing = True  # not once the holder has passed to another process, seats and all
 
     async def turn(self, key: str, interval: float) -> None:
         """Return no sooner than `interval` seconds after anyone else with this key did."""
@@ -42,25 +43,27 @@ class Leases:
             yield
         finally:
             renewing.cancel()
-            with self._engine.begin() as connection:
-                own = (leases.c.name == name) & (leases.c.holder == self._holder)
-                connection.execute(leases.delete().where(own))
+            own = (leases.c.name == name) & (leases.c.holder == self._holder)
+            if self.freeing:
+                self._database.change(leases.delete().where(own))
 
     def _take_any(self, names: list[str]) -> str | None:
         own = sa.select(leases.c.name).where(leases.c.holder == self._holder)
-        with self._engine.connect() as connection:
-            held = set(connection.scalars(own))
+        held = {name for (name,) in self._database.rows(own)}
         ordered = sorted(names, key=lambda name: name not in held)
         return next((name for name in ordered if self._take(name, SEAT_SECONDS, True)), None)
 
     def _take(self, name: str, seconds: float, again: bool) -> bool:
-        now = clock(self._engine)
+        now = self._database.clock
         # A lease that ends later than a new one would means that the clock was set back.
         free = (leases.c.until <= now) | (leases.c.until > now + seconds + 1)
         if again:
             free |= leases.c.holder == self._holder
         taking = leases.update().where(leases.c.name == name, free)
-        with self._engine.begin() as connection:
+        taking = taking.values(holder=self._holder, until=now + seconds)
+
+        def take(connection: sa.Connection) -> bool:
             insert_if_absent(connection, leases, name=name, holder="", until=0)
-            taken = connection.execute(taking.values(holder=self._holder, until=now + seconds))
-        return bool(taken.rowcount)
+            return bool(connection.execute(taking).rowcount)
+
+        return self._database.run(take)

@@ -4,20 +4,37 @@ import asyncio
 import json
 import threading
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from typing import Any
 
 import sqlalchemy as sa
 
 from citewell.domain.documents import Document, sha256
 from citewell.domain.drafts import Part
-from citewell.domain.events import Event, Finished, OnProgress, ProblemFound, Progress, Spent
-from citewell.domain.report import Problem, Usage
-from citewell.store import tables
+from citewell.domain.errors import CitewellError
+from citewell.domain.events import (
+    Event,
+    Finished,
+    OnProgress,
+    ProblemFound,
+    Progress,
+    Spent,
+    Started,
+)
+from citewell.domain.options import Options
+from citewell.domain.report import ENDED, Problem, Usage
+from citewell.store import log, tables
+from citewell.store.database import insert_if_absent
 from citewell.store.leases import Leases
-from citewell.store.runs import Store
+from citewell.store.runs import Store, document_row
+from citewell.store.tables import runs
 
 Listener = Callable[[Event], None]
+
+
+class SupersededError(CitewellError):
+    """This process no longer has the run."""
 
 
 class Record:
@@ -34,13 +51,13 @@ class Record:
         self._results: dict[str, Any] = {}
         self._calls: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._emitting = threading.RLock()
-        self._finished = False
+        self.finished = False
 
     def emit(self, event: Event) -> None:
         with self._emitting:
             # A thread that downloads or ranks cannot be stopped, and may outlive the run.
-            if not self._finished:
-                self._finished = isinstance(event, Finished)
+            if not self.finished:
+                self.finished = isinstance(event, Finished)
                 self._save_event(event)
                 self._listener(event)
 
@@ -82,6 +99,11 @@ class Record:
                     self.emit(Spent(usage=self.usage))
         return self._results[key]
 
+    @asynccontextmanager
+    async def paying(self) -> AsyncIterator[str | None]:
+        """Around a call to a language model. Gives the reason if it must not be made."""
+        yield None
+
     def _count(self, usage: Usage) -> None:
         self.usage += usage
         self.known_cost += usage.cost_usd or 0
@@ -121,51 +143,96 @@ class Record:
 
 
 class RunRecord(Record):
-    """Written through to the store, and read back from it when a run is opened again."""
+    """Written through to the store, and read back from it when a run is opened again.
 
-    def __init__(self, store: Store, run_id: str, listener: Listener) -> None:
+    Once the run's fence is no longer `fence`, every write raises `SupersededError`.
+    """
+
+    def __init__(self, store: Store, run_id: str, listener: Listener, fence: int = 0) -> None:
         super().__init__(listener)
         self.run_id = run_id
-        self.leases = Leases(store.engine, run_id)
-        self._engine = store.engine
-        for row in self._rows(tables.journal):
+        self.leases: Leases = Leases(store.database, run_id)
+        self.calling = 0  # language models
+        self._store = store
+        self._fence = fence
+        self._holding = False
+        self._documents = store.documents(run_id)
+        self._owner = store.database.value(sa.select(runs.c.owner).where(runs.c.id == run_id))
+        self._events = store.database.run(lambda connection: log.last(connection, run_id))
+        for row in self.rows(tables.journal):
             self._results[row.request_hash] = row.result
             self._count(Usage.model_validate(row.usage))
-        for row in self._rows(tables.documents):
-            document = Document(text=row.text, **row.details)
-            self._documents[document.url] = document
-        for row in self._rows(tables.events, tables.events.c.kind == "problem"):
-            self.problems.append(ProblemFound.model_validate(row.data).problem)
+        for data in log.of_kind(store.database, run_id, "problem"):
+            self.problems.append(ProblemFound.model_validate(data).problem)
 
-    def _rows(self, table: sa.Table, *where: sa.ColumnElement[bool]) -> list[Any]:
-        query = table.select().where(table.c.run_id == self.run_id, *where)
-        with self._engine.connect() as connection:
-            return list(connection.execute(query.order_by(*table.primary_key)))
+    def rows(self, table: sa.Table) -> list[Any]:
+        return self._store.database.rows(table.select().where(table.c.run_id == self.run_id))
 
-    def _insert(self, table: sa.Table, **values: object) -> None:
-        with self._engine.begin() as connection:
-            connection.execute(table.insert().values(run_id=self.run_id, **values))
+    def write(self, work: Callable[[sa.Connection], object], **changes: object) -> None:
+        """`work`, and `changes` to the run's row, in a transaction that checks the fence."""
+        own = runs.update().where(runs.c.id == self.run_id, runs.c.fence == self._fence)
+
+        def fenced(connection: sa.Connection) -> None:
+            if not connection.execute(own.values(fence=self._fence, **changes)).rowcount:
+                self.hold()
+                raise SupersededError(f"Run {self.run_id} was cancelled or taken over elsewhere.")
+            work(connection)
+
+        self._store.database.run(fenced)
+
+    def start(self, options: Options) -> None:
+        stored = options.model_dump(mode="json")
+        self.write(lambda _: None, status="running", report=None, options=stored)
+        self.emit(Started(run_id=self.run_id))
+
+    def hold(self) -> None:
+        """Begin no further call to a model, because someone else is to go on with the run."""
+        self._holding, self.leases.freeing = True, False
+
+    @asynccontextmanager
+    async def paying(self) -> AsyncIterator[str | None]:
+        if self._holding:
+            await asyncio.Event().wait()
+        store, owner = self._store, self._owner
+        refusal = owner and store.database.run(lambda c: store.keys.overspent(c, owner))
+        self.calling += 1
+        try:
+            yield str(refusal) if refusal else None
+        finally:
+            self.calling -= 1
 
     def _save_event(self, event: Event) -> None:
-        events = tables.events
-        following = sa.select(sa.func.coalesce(sa.func.max(events.c.number), 0) + 1)
-        number = following.where(events.c.run_id == self.run_id).scalar_subquery()
-        self._insert(events, number=number, kind=event.kind, data=event.model_dump(mode="json"))
+        changes: dict[str, object] = {}
+        ended = False
+        if isinstance(event, Finished):
+            report, ended = event.report, event.report.status in ENDED
+            changes = {"status": report.status, "report": report.model_dump(mode="json")}
+            changes |= {"worker": None, "draft": [p.model_dump(mode="json") for p in self.draft]}
+
+        def save(connection: sa.Connection) -> None:
+            log.append(connection, self.run_id, event, self._events + 1)
+            if ended:
+                own = tables.checkpoints.c.run_id == self.run_id
+                connection.execute(tables.checkpoints.delete().where(own))
+
+        self.write(save, **changes)
+        self._events += 1
 
     def _save_result(self, key: str, result: Any, usage: Usage) -> None:
-        self._insert(tables.journal, request_hash=key, result=result, usage=usage.model_dump())
+        row = {"request_hash": key, "result": result, "usage": usage.model_dump()}
+
+        def save(connection: sa.Connection) -> None:
+            new = insert_if_absent(connection, tables.journal, run_id=self.run_id, **row)
+            if new and self._owner and usage.model_calls:
+                self._store.keys.charge(connection, self._owner, usage)
+
+        self.write(save, strikes=0)
 
     def _drop_results(self, keys: list[str]) -> None:
         journal = tables.journal
         wanted = (journal.c.run_id == self.run_id) & journal.c.request_hash.in_(keys)
-        with self._engine.begin() as connection:
-            connection.execute(journal.delete().where(wanted))
+        self.write(lambda connection: connection.execute(journal.delete().where(wanted)))
 
     def _save_document(self, document: Document) -> None:
-        self._insert(
-            tables.documents,
-            url_hash=sha256(document.url),
-            sha256=sha256(document.text),
-            details=document.model_dump(mode="json", exclude={"text"}),
-            text=document.text,
-        )
+        row = document_row(self.run_id, document)
+        self.write(lambda connection: insert_if_absent(connection, tables.documents, **row))

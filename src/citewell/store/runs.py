@@ -1,22 +1,26 @@
 """The list of runs, each with its options and its report."""
 
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any, NamedTuple, Self
 
 import sqlalchemy as sa
 from filelock import FileLock, Timeout
 
-from citewell.domain.documents import Frozen, sha256
+from citewell.domain.documents import Document, Frozen, sha256
 from citewell.domain.drafts import Part
-from citewell.domain.errors import UsageError
+from citewell.domain.errors import ConflictError, NotFoundError, UsageError
 from citewell.domain.options import Options
 from citewell.domain.report import Report, Status
-from citewell.store.checkpoints import delete_checkpoints
-from citewell.store.database import open_database
-from citewell.store.tables import documents, events, runs
+from citewell.settings import Settings
+from citewell.store import log
+from citewell.store.database import Database, insert_if_absent
+from citewell.store.keys import Keys
+from citewell.store.queue import live_workers
+from citewell.store.tables import documents, runs
 
 
 class RunSummary(Frozen):
@@ -26,129 +30,174 @@ class RunSummary(Frozen):
     created_at: datetime
 
 
+class Served(NamedTuple):
+    """What a run that is made for a worker has besides."""
+
+    owner: str  # a key's id, or nothing on a server without keys
+    idempotency: str | None = None
+    request: str | None = None  # a hash of what was asked under that idempotency key
+
+
+def document_row(run_id: str, document: Document) -> dict[str, Any]:
+    return {
+        "run_id": run_id,
+        "url_hash": sha256(document.url),
+        "sha256": sha256(document.text),
+        "details": document.model_dump(mode="json", exclude={"text"}),
+        "text": document.text,
+    }
+
+
 class Store:
-    def __init__(self, home: Path) -> None:
+    def __init__(self, home: Path, url: str | None = None) -> None:
         self.home = home
-        self.engine = open_database(home)
+        self.database = Database(home, url)
+        self.keys = Keys(self.database)
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        return cls(settings.home, settings.database_url)
 
     def close(self) -> None:
-        self.engine.dispose()
+        self.database.engine.dispose()
 
-    def create(self, question: str, options: Options, pages_of: str | None = None) -> str:
-        """A new run. It starts with the web pages that the run `pages_of` has read."""
+    def create(
+        self,
+        question: str,
+        options: Options,
+        having: Iterable[Document] = (),
+        served: Served | None = None,
+    ) -> str:
+        """A new run that starts with these documents, or the run with the same idempotency key."""
         run_id = secrets.token_hex(6)
-        with self.engine.begin() as connection:
-            connection.execute(
-                runs.insert().values(
-                    id=run_id,
-                    question=question,
-                    status="queued",
-                    created_at=datetime.now(UTC),
-                    options=options.model_dump(mode="json"),
-                )
+        row = {"id": run_id, "question": question, "options": options.model_dump(mode="json")}
+        more = {"leg": 1, **served._asdict()} if served else {}
+        rows = [document_row(run_id, document) for document in having]
+
+        def add(connection: sa.Connection) -> None:
+            now = datetime.now(UTC)
+            if insert_if_absent(connection, runs, status="queued", created_at=now, **row, **more):
+                self.keys.admit(connection, served.owner if served else "")
+                for each in rows:
+                    insert_if_absent(connection, documents, **each)
+
+        self.database.run(add)
+        if served and served.idempotency:
+            same = runs.c.idempotency == served.idempotency
+            [(run_id, request)] = self.database.rows(
+                sa.select(runs.c.id, runs.c.request).where(same)
             )
-            if pages_of:
-                rest = [column for column in documents.c if column.name != "run_id"]
-                pages = sa.select(sa.literal(run_id), *rest).where(
-                    documents.c.run_id == pages_of,
-                    documents.c.details["url"].as_string().startswith("http"),
-                )
-                connection.execute(documents.insert().from_select(list(documents.c), pages))
+            if request != served.request:
+                raise ConflictError("This Idempotency-Key was used for another request.")
         return run_id
 
     def find(self, prefix: str) -> str:
         """The id of the one run that starts with `prefix`."""
         matching = runs.c.id.startswith(prefix.strip().lower(), autoescape=True)
-        with self.engine.connect() as connection:
-            found: list[str] = list(connection.scalars(sa.select(runs.c.id).where(matching)))
+        found = self.database.rows(sa.select(runs.c.id).where(matching))
         if not found or not prefix.strip():
-            raise UsageError(f"There is no run {prefix!r}. `citewell runs` lists them.")
+            raise NotFoundError(f"There is no run {prefix!r}. `citewell runs` lists them.")
         if len(found) > 1:
             raise UsageError(f"{len(found)} runs start with {prefix!r}. Give more of the id.")
-        return found[0]
+        return str(found[0].id)
 
-    def summaries(self, *where: sa.ColumnElement[bool]) -> list[RunSummary]:
-        """Newest first."""
+    def summaries(
+        self,
+        owner: str | None = None,
+        having: str = "",
+        limit: int | None = None,
+        after: str | None = None,
+    ) -> list[RunSummary]:
+        """Newest first: those with `having` in their question that come `after` a given run."""
+        where = [runs.c.question.icontains(having, autoescape=True)]
+        where += [] if owner is None else [runs.c.owner == owner]
+        if after:
+            anchor = runs.alias()
+            made = sa.select(anchor.c.created_at).where(anchor.c.id == after).scalar_subquery()
+            where.append(
+                sa.tuple_(runs.c.created_at, runs.c.id) < sa.tuple_(made, sa.literal(after))
+            )
+        return self._summaries(*where, limit=limit)
+
+    def summary(self, run_id: str, owner: str | None = None) -> RunSummary:
+        own = sa.true() if owner is None else runs.c.owner == owner
+        for found in self._summaries(runs.c.id == run_id, own):
+            return found
+        raise NotFoundError(f"There is no run {run_id!r}.")
+
+    def _summaries(
+        self, *where: sa.ColumnElement[bool], limit: int | None = None
+    ) -> list[RunSummary]:
         query = sa.select(runs.c.id, runs.c.question, runs.c.status, runs.c.created_at)
-        with self.engine.connect() as connection:
-            rows = connection.execute(query.where(*where).order_by(runs.c.created_at.desc())).all()
+        query = query.where(*where).order_by(runs.c.created_at.desc(), runs.c.id.desc())
         return [
             RunSummary(id=id_, question=question, status=status, created_at=at.replace(tzinfo=UTC))
-            for id_, question, status, at in rows
+            for id_, question, status, at in self.database.rows(query.limit(limit))
         ]
-
-    def summary(self, run_id: str) -> RunSummary:
-        return self.summaries(runs.c.id == run_id)[0]
 
     def topics(self, run_id: str) -> list[str]:
         """The run's sub-questions, as they were last worded."""
-        wanted = (events.c.run_id == run_id) & (events.c.kind == "topic")
-        with self.engine.connect() as connection:
-            found = connection.scalars(
-                sa.select(events.c.data).where(wanted).order_by(events.c.number)
-            )
-            return list({topic["number"]: topic["question"] for topic in found}.values())
+        found = log.of_kind(self.database, run_id, "topic")
+        return list({topic["number"]: topic["question"] for topic in found}.values())
 
     def options(self, run_id: str) -> Options:
-        with self.engine.connect() as connection:
-            stored = connection.scalar(sa.select(runs.c.options).where(runs.c.id == run_id))
-        return Options.model_validate(stored)
+        return Options.model_validate(self._row(run_id, runs.c.options).options)
 
     def report(self, run_id: str) -> Report:
         """The run's report, which is empty while it has none."""
-        with self.engine.connect() as connection:
-            row = connection.execute(runs.select().where(runs.c.id == run_id)).one()
+        row = self._row(run_id, runs.c.question, runs.c.status, runs.c.report)
         if row.report is None:
             return Report(id=run_id, question=row.question, status=row.status)
         return Report.model_validate(row.report)
 
-    def start(self, run_id: str, options: Options) -> None:
-        self._update(run_id, status="running", report=None, options=options.model_dump(mode="json"))
-
-    def finish(self, report: Report, draft: Sequence[Part] = ()) -> None:
-        self._update(
-            report.id,
-            status=report.status,
-            report=report.model_dump(mode="json"),
-            draft=[part.model_dump(mode="json") for part in draft],
-        )
-
     def draft(self, run_id: str) -> list[Part]:
-        with self.engine.connect() as connection:
-            stored = connection.scalar(sa.select(runs.c.draft).where(runs.c.id == run_id))
-        return [Part.model_validate(part) for part in stored or []]
+        return [Part.model_validate(part) for part in self._row(run_id, runs.c.draft).draft or []]
 
-    def delete(self, run_id: str) -> None:
-        with self.claim(run_id), self.engine.begin() as connection:
-            connection.execute(runs.delete().where(runs.c.id == run_id))
-            delete_checkpoints(self.home, run_id)
-
-    @contextmanager
-    def claim(self, run_id: str) -> Iterator[None]:
-        """Work on a run alone. The system frees the claim if the process dies."""
-        lock = FileLock(self.home / "locks" / run_id, thread_local=False)
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            raise UsageError(f"Run {run_id} is still working. Wait for it, or stop it.") from None
-        try:
-            yield
-        finally:
-            lock.release()
+    def documents(self, run_id: str) -> dict[str, Document]:
+        """All that the run has kept, by URL."""
+        query = documents.select().where(documents.c.run_id == run_id)
+        rows = self.database.rows(query.order_by(documents.c.url_hash))
+        return {row.details["url"]: Document(text=row.text, **row.details) for row in rows}
 
     def source_text(self, run_id: str, number: int) -> str:
         sources = self.report(run_id).sources
         if not 1 <= number <= len(sources):
             valid = f"its sources are 1 to {len(sources)}" if sources else "it cites none"
-            raise UsageError(f"Run {run_id} has no source {number}: {valid}.")
+            raise NotFoundError(f"Run {run_id} has no source {number}: {valid}.")
         if sources[number - 1].read == "none":
-            raise UsageError(f"Source {number} of run {run_id} was not read, so it has no text.")
+            raise NotFoundError(f"Source {number} of run {run_id} was not read, so it has no text.")
         query = sa.select(documents.c.text).where(
             documents.c.run_id == run_id, documents.c.url_hash == sha256(sources[number - 1].url)
         )
-        with self.engine.connect() as connection:
-            return connection.scalar(query) or ""
+        return self.database.value(query) or ""
 
-    def _update(self, run_id: str, **values: object) -> None:
-        with self.engine.begin() as connection:
-            connection.execute(runs.update().where(runs.c.id == run_id).values(**values))
+    def delete(self, run_id: str) -> None:
+        with self.claim(run_id):
+            self.database.change(runs.delete().where(runs.c.id == run_id))
+
+    @contextmanager
+    def claim(self, run_id: str) -> Iterator[int]:
+        """Work on a run alone, outside a worker. Gives the fence for writing to it.
+
+        The system frees the claim if the process dies.
+        """
+        busy = ConflictError(f"Run {run_id} is still working. Wait for it, or stop it.")
+        lock = FileLock(self.home / "locks" / run_id, thread_local=False)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            raise busy from None
+        try:
+            free = runs.c.worker.is_(None) | runs.c.worker.not_in(live_workers(self.database))
+            taking = runs.update().where(runs.c.id == run_id, free)
+            taking = taking.values(fence=runs.c.fence + 1, worker=None).returning(runs.c.fence)
+            if (fence := self.database.value(taking)) is None:
+                raise busy
+            yield fence
+        finally:
+            lock.release()
+
+    def _row(self, run_id: str, *columns: sa.Column[Any]) -> Any:
+        for row in self.database.rows(sa.select(*columns).where(runs.c.id == run_id)):
+            return row
+        raise NotFoundError(f"There is no run {run_id!r}.")

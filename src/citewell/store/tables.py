@@ -11,17 +11,28 @@ def _run_id() -> sa.Column[str]:
     return sa.Column("run_id", sa.ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
 
 
+def _count(name: str) -> sa.Column[int]:
+    return sa.Column(name, sa.BigInteger, nullable=False, server_default="0")
+
+
 runs = sa.Table(
     "runs",
     metadata,
     sa.Column("id", sa.String(32), primary_key=True),
     sa.Column("question", sa.Text, nullable=False),
-    sa.Column("status", sa.String(16), nullable=False),
+    sa.Column("status", sa.String(16), nullable=False, index=True),
     sa.Column("created_at", sa.DateTime(timezone=True), nullable=False, index=True),
     sa.Column("options", sa.JSON, nullable=False),
     sa.Column("report", sa.JSON(none_as_null=True)),
     # The report's parts before citations were numbered, from which a refresh starts.
     sa.Column("draft", sa.JSON(none_as_null=True)),
+    # For a served run. `store/queue.py` explains them.
+    sa.Column("owner", sa.String(32), nullable=False, server_default="", index=True),
+    sa.Column("idempotency", sa.String(64), unique=True),
+    sa.Column("request", sa.String(64)),
+    sa.Column("worker", sa.String(32)),
+    sa.Column("answer", sa.JSON(none_as_null=True)),
+    *(_count(name) for name in ("fence", "leg", "dispatched", "strikes")),
 )
 
 documents = sa.Table(
@@ -59,4 +70,46 @@ leases = sa.Table(
     sa.Column("name", sa.String(80), primary_key=True),
     sa.Column("holder", sa.String(32), nullable=False),
     sa.Column("until", sa.Double, nullable=False),
+)
+
+checkpoints = sa.Table(
+    "checkpoints",
+    metadata,
+    _run_id(),
+    sa.Column("checkpoint", sa.String(64), primary_key=True),
+    sa.Column("name", sa.String(64), primary_key=True),
+    sa.Column("kind", sa.String(16), nullable=False),
+    sa.Column("data", sa.LargeBinary, nullable=False),
+)
+
+workers = sa.Table(
+    "workers",
+    metadata,
+    sa.Column("id", sa.String(32), primary_key=True),
+    sa.Column("seen", sa.Double, nullable=False),
+)
+
+keys = sa.Table(
+    "keys",
+    metadata,
+    sa.Column("id", sa.String(32), primary_key=True),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("hash", sa.String(64), nullable=False, unique=True),
+    sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+    sa.Column("revoked", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Column("limits", sa.JSON, nullable=False),
+    sa.Column("cost", sa.Double, nullable=False, server_default="0"),
+    *(_count(name) for name in ("minute", "requests", "day", "tokens")),
+)
+
+uploads = sa.Table(
+    "uploads",
+    metadata,
+    sa.Column("id", sa.String(32), primary_key=True),
+    sa.Column("owner", sa.String(32), nullable=False, index=True),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("size", sa.Integer, nullable=False),
+    sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+    sa.Column("data", sa.LargeBinary, nullable=False),
+    sa.Column("document", sa.JSON, nullable=False),
 )

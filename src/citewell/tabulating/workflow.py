@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from citewell.domain.documents import Document, Passage, now
 from citewell.domain.drafts import Span
@@ -21,6 +21,9 @@ from citewell.tabulating.sweep import Candidate, Sweep
 from citewell.tabulating.tally import Tally
 from citewell.writing.markup import plain
 
+if TYPE_CHECKING:
+    from citewell.llm.model import LanguageModel
+
 MOST_ROUNDS = 6
 PASSAGES_PER_ROUND = 240  # for a language model
 PASSAGES_PER_CITED_PAGE = 3
@@ -38,17 +41,19 @@ async def tabulate(
     columns: Sequence[Column],
     context: Context,
     skip: Callable[[Document], bool] = lambda document: False,
+    like: Tabulated | None = None,
 ) -> Tabulated:
     """The rows that answer `question`. With no `columns`, a language model chooses some.
 
     Documents for which `skip` is true give no rows and cost no model call; it may be called from
     any thread. Every document that a model is shown, or a row quotes, is kept in the record. A cap
     ends the sweep with a `budget` problem, and a model's outage raises `ServiceError`.
+    The conditions and searches of the table that this one is `like` are used again.
     """
     table = _Table(question, columns, context, skip)
     try:
         async with context.budget.until(TIME_SHARE * context.budget.share):
-            stopped = await table.fill()
+            stopped = await table.fill(like)
     except (TimeoutError, BudgetSpentError) as error:
         context.went_without("budget", error, "The table holds the rows that were found by then.")
         table.tally.end_round()
@@ -79,13 +84,13 @@ class _Table:
         self.conditions = self._asked.conditions
         self.tally = Tally()
 
-    async def fill(self) -> str:
+    async def fill(self, like: Tabulated | None) -> str:
         """Returns why it stopped."""
         context, tally = self._context, self.tally
         context.library.open()
         context.verifier.warm_up()
         online = bool(context.options.search or context.options.model_search)
-        paging = tally.independent = await self._design(online)
+        paging = tally.independent = await self._design(online, like)
         cited = await self._cited_by_records()
         by_name: list[str] = []
         left = 0
@@ -112,7 +117,7 @@ class _Table:
             context.record.note(Problem(kind="cut_off", message=f"The sweep is cut off. {stopped}"))
         return f"{stopped} {left} less likely passages were not read." if left else stopped
 
-    async def _design(self, online: bool) -> list[str]:
+    async def _design(self, online: bool, like: Tabulated | None) -> list[str]:
         """Settle the conditions and columns. Returns the queries."""
         context, asked = self._context, self._asked
         queries = [self._question]
@@ -124,7 +129,17 @@ class _Table:
                 topic = f"{asked.qualifier} {asked.kind} {asked.predicate}".strip()
                 queries += [self._question, f"list of {topic}", f"{topic} announcement"]
             return list(dict.fromkeys(queries))
-        model = await context.roles.get("research") or reader
+        if like:
+            self.conditions = like.conditions
+            queries += like.coverage.queries[: tabling.MOST_QUERIES + 1]
+        else:
+            queries += await self._ask_for_design(await context.roles.get("research") or reader)
+        extractor = tabling.Extractor(reader, self._question, self.conditions, self.columns)
+        self._extraction = Extraction(extractor, self.columns, self.tally, context)
+        return list({query.casefold(): query for query in queries}.values())
+
+    async def _ask_for_design(self, model: "LanguageModel") -> list[str]:
+        context = self._context
         context.record.say("planner", "Working out the conditions, columns and searches")
         try:
             design = await tabling.design(model, self._question, self.columns, await self._today())
@@ -132,13 +147,10 @@ class _Table:
             raise
         except AVOIDABLE as error:
             context.went_without("plan_failed", error, "The question itself was searched for.")
-        else:
-            self.conditions = _lines(design.conditions, 8) or self.conditions
-            self.columns = self.columns or _columns(design.columns)
-            queries += _lines(design.queries, tabling.MOST_QUERIES)
-        extractor = tabling.Extractor(reader, self._question, self.conditions, self.columns)
-        self._extraction = Extraction(extractor, self.columns, self.tally, context)
-        return list({query.casefold(): query for query in queries}.values())
+            return []
+        self.conditions = _lines(design.conditions, 8) or self.conditions
+        self.columns = self.columns or _columns(design.columns)
+        return _lines(design.queries, tabling.MOST_QUERIES)
 
     async def _today(self) -> str:
         async def read_clock() -> tuple[str, Usage]:

@@ -46,6 +46,9 @@ async def critic(state: State, context: Context) -> State:
     unanswered = [r["question"] for r in found if not (r["passages"] or r["findings"])]
     done = State(reviewed=len(topics))
     if model is None or not effort.turns or not findings:
+        context.record.say(
+            "critic", f"{len(found) - len(unanswered)} of {len(found)} searches found evidence"
+        )
         if context.options.review:
             findings = await asyncio.to_thread(_quoted, found, context)
         return done | State(critique=_plain_critique(findings, unanswered))

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
+from citewell.domain.documents import UPLOAD
 from citewell.domain.drafts import TASK, Part
 from citewell.domain.report import FAILING, Brief, Problem, Report, Source, Statement
 from citewell.writing import markup, places
@@ -78,6 +79,7 @@ def _entry(source: Source, statements: Sequence[Statement]) -> str:
     if address.scheme not in ("http", "https"):
         # Markdown viewers refuse other links, and would show their markup.
         place = url2pathname(address.path) if address.scheme == "file" else source.url
+        place = unquote(place.partition("/")[2]) if place.startswith(UPLOAD) else place
         where = markup.starting_line(f"{markup.escape(source.title).strip()}. {markup.code(place)}")
     else:
         where = markup.link(source.title, source.url)

@@ -17,6 +17,7 @@ from citewell.net.retry import UNREACHABLE_PATIENCE, TransientError, retry_after
 from citewell.settings import Settings
 from citewell.sources.providers import registry, turns
 from citewell.sources.providers.base import T
+from citewell.store.leases import Leases
 
 MAX_REPLY_BYTES = 20 * 2**20
 MIN_KEY_CHARACTERS = 8  # a shorter one is a placeholder, and would match ordinary words
@@ -42,8 +43,10 @@ logging.getLogger("httpx2").addFilter(_scrub)
 class Endpoint:
     """What all of a run's searches with one provider share."""
 
-    def __init__(self, name: str, settings: Settings, say: Callable[[str], None]) -> None:
-        self.name, self.settings, self.say = name, settings, say
+    def __init__(
+        self, name: str, settings: Settings, say: Callable[[str], None], leases: Leases | None
+    ) -> None:
+        self.name, self.settings, self.say, self.leases = name, settings, say, leases
         self.provider = provider = registry.load(name)
         self.base_url = registry.base_url(name, provider, settings)
         self.key_variable = registry.key_variable(provider, settings)
@@ -138,6 +141,8 @@ class Connection:
             with self._kept_waiting():
                 await pacing.wait_turn(busy, 0)
             async with endpoint.slots:
+                if endpoint.leases and endpoint.interval:
+                    await endpoint.leases.turn(address, endpoint.interval)
                 await turns.wait_turn(address, endpoint.interval, settings.cache)
                 try:
                     with self._kept_waiting():

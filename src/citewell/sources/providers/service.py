@@ -15,6 +15,7 @@ from citewell.sources.filters import admitted
 from citewell.sources.providers.base import Hit, Query
 from citewell.sources.providers.connection import Connection, Endpoint, without_keys
 from citewell.sources.retractions import marked_retracted
+from citewell.store.leases import Leases
 
 FAILURES_BEFORE_SUSPENSION = 3
 SUSPENSION_SECONDS = 120.0
@@ -25,8 +26,14 @@ TICK_SECONDS = 0.1
 
 
 class Service:
-    def __init__(self, name: str, settings: Settings, say: Callable[[str], None]) -> None:
-        self._endpoint = Endpoint(name, settings, say)
+    def __init__(
+        self,
+        name: str,
+        settings: Settings,
+        say: Callable[[str], None],
+        leases: Leases | None = None,
+    ) -> None:
+        self._endpoint = Endpoint(name, settings, say, leases)
         self.name = name
         self.kind = self._endpoint.provider.kind
         self.rejection: str | None = None  # why its key is of no more use

@@ -1,0 +1,101 @@
+"""The ASGI application."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from importlib.metadata import version
+from importlib.util import find_spec
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from prometheus_client import CollectorRegistry, Histogram, ProcessCollector
+from starlette.middleware.cors import CORSMiddleware
+
+from citewell.domain.errors import CitewellError, ConflictError, NotFoundError, UsageError
+from citewell.reading.pool import ReaderPool
+from citewell.server import operations, pages, routes
+from citewell.server.gate import Gate, Rules
+from citewell.serving.feed import Feed
+from citewell.serving.service import Service
+from citewell.store.database import DatabaseDownError
+from citewell.store.keys import OverLimitError
+
+_STATUSES = {
+    NotFoundError: 404,
+    ConflictError: 409,
+    OverLimitError: 429,
+    DatabaseDownError: 503,
+    UsageError: 422,
+    CitewellError: 500,
+}
+
+
+def application(service: Service, feed: Feed, rules: Rules) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        async with AsyncExitStack() as stack:
+            app.state.pool = await stack.enter_async_context(ReaderPool())
+            if find_spec("mcp"):
+                await _add_mcp(app, service, feed, stack)
+            yield
+
+    app = FastAPI(
+        title="citewell",
+        version=version("citewell"),
+        lifespan=lifespan,
+        docs_url=None,  # FastAPI's own page loads its scripts from a CDN
+        redoc_url=None,
+    )
+    metrics = CollectorRegistry()
+    metrics.register(operations.Gauges(service.queue, feed))
+    ProcessCollector(registry=metrics)
+    timings = Histogram(
+        "citewell_request_seconds", "To the first byte.", ["route", "status"], registry=metrics
+    )
+    app.state.service, app.state.feed, app.state.metrics = service, feed, metrics
+    for router in (routes.router, operations.router, pages.router):
+        app.include_router(router)
+    app.mount("/static", pages.static)
+    app.add_exception_handler(CitewellError, _refuse)
+    app.add_exception_handler(RequestValidationError, _refuse_body)
+    app.add_middleware(Gate, rules=rules, keys=service.store.keys, timings=timings)
+    app.add_middleware(
+        CORSMiddleware,
+        allow_origins=rules.origins,
+        allow_methods=["GET", "POST", "DELETE"],
+        allow_headers=["Authorization", "Idempotency-Key", "Last-Event-ID"],
+        expose_headers=["Retry-After", "Location", "Content-Disposition"],
+    )
+    return app
+
+
+async def _add_mcp(app: FastAPI, service: Service, feed: Feed, stack: AsyncExitStack) -> None:
+    from mcp.server.transport_security import TransportSecuritySettings
+
+    from citewell.server.tools import mcp_server
+
+    server = mcp_server(service, feed)
+    # The gate has checked Host and Origin. Without sessions, any server can take any request.
+    unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+    app.router.routes += server.streamable_http_app(
+        stateless_http=True, transport_security=unchecked
+    ).routes
+    await stack.enter_async_context(server.session_manager.run())
+
+
+async def _refuse(request: Request, error: Exception) -> JSONResponse:
+    status = next(code for kind, code in _STATUSES.items() if isinstance(error, kind))
+    wait = {"Retry-After": str(error.retry_after)} if isinstance(error, OverLimitError) else None
+    return _failure(
+        request.app.state.service.offer.wiring.settings.redact(str(error)), status, wait
+    )
+
+
+async def _refuse_body(request: Request, error: Exception) -> JSONResponse:
+    assert isinstance(error, RequestValidationError)
+    faults = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5]]
+    return _failure("; ".join(faults), 422, None)
+
+
+def _failure(message: str, status: int, headers: dict[str, str] | None) -> JSONResponse:
+    return JSONResponse({"detail": message.encode(errors="replace").decode()}, status, headers)

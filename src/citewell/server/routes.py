@@ -1,0 +1,271 @@
+"""The routes under /api."""
+
+import asyncio
+import re
+from typing import Annotated, Any
+from urllib.parse import quote
+
+from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
+from fastapi.responses import PlainTextResponse
+from fastapi.security import HTTPBearer
+from pydantic import BaseModel
+
+from citewell import export
+from citewell.domain.errors import ConflictError, UnreadableError, UsageError
+from citewell.domain.report import Report, Status
+from citewell.server.stream import EventStream, stream
+from citewell.serving import orders
+from citewell.serving.offer import Choices
+from citewell.serving.service import Service
+from citewell.store.runs import RunSummary
+from citewell.store.uploads import Upload
+
+TEXT = r"^[^\x00-\x1f]*$"
+
+
+class Failure(BaseModel):
+    detail: str
+
+
+class Accepted(BaseModel):
+    thread_id: str
+    status: Status
+
+
+class Page(BaseModel):
+    runs: list[RunSummary]
+    next: str | None  # give it as `after` for the following page
+
+
+_FAILURES = {
+    400: "The body could not be read",
+    401: "The key is missing, wrong or revoked",
+    403: "The Host or Origin is not allowed",
+    404: "There is no such run, source or upload for this key",
+    409: "The run is not in a state for this",
+    413: "The body is too large",
+    422: "The request is wrong, and `detail` says how",
+    429: "The key is over a limit; see Retry-After",
+    503: "The database does not answer",
+}
+router = APIRouter(
+    prefix="/api",
+    dependencies=[Depends(HTTPBearer(auto_error=False))],
+    responses={
+        code: {
+            "description": text,
+            "content": {"application/json": {"schema": Failure.model_json_schema()}},
+        }
+        for code, text in _FAILURES.items()
+    },
+)
+
+
+async def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+async def _owner(request: Request) -> str:
+    return str(request.scope["owner"])
+
+
+Runs = Annotated[Service, Depends(_service)]
+Owner = Annotated[str, Depends(_owner)]
+Id = Annotated[str, Path(pattern=TEXT, max_length=200)]
+Once = Annotated[
+    str | None,
+    Header(alias="Idempotency-Key", max_length=200, description="A repeat gives the same run."),
+]
+SSE: dict[str, Any] = {"response_class": EventStream}
+
+
+def _accepted(service: Service, run_id: str) -> Accepted:
+    return Accepted(thread_id=run_id, status=service.store.summary(run_id).status)
+
+
+@router.get("/options")
+def options(service: Runs) -> Choices:
+    """The sources, models and MCP tools that a run may pick from."""
+    return service.offer.choices
+
+
+@router.post("/research/stream", **SSE)
+def research_and_stream(
+    order: orders.Research, request: Request, service: Runs, owner: Owner, once: Once = None
+) -> EventStream:
+    """Start research, and follow its events. The run goes on if the connection drops."""
+    return stream(request.app.state.feed, service.research(owner, order, once), 0)
+
+
+@router.post("/research", status_code=202)
+def research(order: orders.Research, service: Runs, owner: Owner, once: Once = None) -> Accepted:
+    """Start research without following it."""
+    return _accepted(service, service.research(owner, order, once))
+
+
+@router.post("/table", status_code=202)
+def table(order: orders.Tabling, service: Runs, owner: Owner, once: Once = None) -> Accepted:
+    """Start a table of all that answers a list question."""
+    return _accepted(service, service.table(owner, order, once))
+
+
+@router.post("/check", status_code=202)
+def check(order: orders.Checking, service: Runs, owner: Owner, once: Once = None) -> Accepted:
+    """Start checking a report, pasted as Markdown or uploaded, against the pages it cites."""
+    return _accepted(service, service.check(owner, order, once))
+
+
+@router.get("/research")
+def runs(
+    service: Runs,
+    owner: Owner,
+    q: Annotated[str, Query(max_length=200, pattern=TEXT, description="In the question.")] = "",
+    limit: Annotated[int, Query(ge=1, le=200)] = 50,
+    after: Annotated[str, Query(max_length=200, pattern=TEXT)] = "",
+) -> Page:
+    """This key's runs, newest first."""
+    found = service.store.summaries(owner, q, limit + 1, after)
+    return Page(runs=found[:limit], next=found[limit - 1].id if len(found) > limit else None)
+
+
+@router.get("/research/{thread_id}/state")
+def state(thread_id: Id, service: Runs, owner: Owner) -> Report:
+    """The result so far."""
+    return service.report(owner, thread_id)
+
+
+@router.get("/research/{thread_id}/events", **SSE)
+def events(
+    thread_id: Id,
+    request: Request,
+    service: Runs,
+    owner: Owner,
+    after: Annotated[int, Header(alias="Last-Event-ID", ge=0, le=10**9)] = 0,
+) -> EventStream:
+    """The run's events, from the start or after the given one."""
+    service.store.summary(thread_id, owner)
+    return stream(request.app.state.feed, thread_id, after)
+
+
+@router.post("/research/{thread_id}/resume", **SSE)
+def resume(
+    thread_id: Id, verdict: orders.Verdict, request: Request, service: Runs, owner: Owner
+) -> EventStream:
+    """Approve a paused run, or send it back to planning with feedback."""
+    after = service.answer(owner, thread_id, verdict.approved, verdict.feedback)
+    return stream(request.app.state.feed, thread_id, after)
+
+
+@router.post("/research/{thread_id}/answer", **SSE)
+def answer(
+    thread_id: Id, said: orders.Answer, request: Request, service: Runs, owner: Owner
+) -> EventStream:
+    """Answer the clarifying questions of a paused run."""
+    pause = service.report(owner, thread_id).pause
+    if pause is None or pause.kind != "clarification":
+        raise ConflictError(f"Run {thread_id} has asked no question.")
+    after = service.answer(owner, thread_id, True, said.answer)
+    return stream(request.app.state.feed, thread_id, after)
+
+
+@router.post("/research/{thread_id}/cancel")
+def cancel(thread_id: Id, service: Runs, owner: Owner) -> Accepted:
+    """Stop a run. What it has paid for is kept, for a retry."""
+    service.cancel(owner, thread_id)
+    return _accepted(service, thread_id)
+
+
+@router.post("/research/{thread_id}/retry", status_code=202)
+def retry(thread_id: Id, service: Runs, owner: Owner) -> Accepted:
+    """Go on with a run that failed or was cancelled."""
+    service.retry(owner, thread_id)
+    return _accepted(service, thread_id)
+
+
+@router.post("/research/{thread_id}/refresh", status_code=202)
+def refresh(
+    thread_id: Id,
+    service: Runs,
+    owner: Owner,
+    order: orders.Spending | None = None,
+    once: Once = None,
+) -> Accepted:
+    """Start a new run that brings this one up to date."""
+    spending = order or orders.Spending.model_validate({})
+    return _accepted(service, service.refresh(owner, thread_id, spending, once))
+
+
+@router.delete("/research/{thread_id}", status_code=204)
+def delete(thread_id: Id, service: Runs, owner: Owner) -> None:
+    """Delete a run with its sources, stopping it if need be."""
+    service.delete(owner, thread_id)
+
+
+@router.get("/research/{thread_id}/sources/{number}", response_class=PlainTextResponse)
+def source_text(thread_id: Id, number: int, service: Runs, owner: Owner) -> str:
+    """The stored text of a source. Quotes give their offsets in it, in code points."""
+    service.store.summary(thread_id, owner)
+    return service.store.source_text(thread_id, number)
+
+
+@router.get(
+    "/research/{thread_id}/export",
+    response_class=Response,
+    responses={200: {"content": {"*/*": {}}}},
+)
+def export_run(
+    thread_id: Id,
+    service: Runs,
+    owner: Owner,
+    format: Annotated[str, Query(description="A file extension, such as md or pdf.")] = "md",
+) -> Response:
+    """The result as a file."""
+    report = service.report(owner, thread_id)
+    if report.status in ("queued", "running"):
+        raise ConflictError(f"Run {thread_id} is still working.")
+    name = f"citewell-{thread_id}.{format.lower().lstrip('.')}"
+    data, media_type = export.render(report, name, service.store.documents)
+    disposition = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(data, media_type=media_type, headers=disposition)
+
+
+@router.post(
+    "/documents",
+    status_code=201,
+    openapi_extra={
+        "requestBody": {
+            "required": True,
+            "content": {
+                "application/octet-stream": {"schema": {"type": "string", "format": "binary"}}
+            },
+        }
+    },
+)
+async def upload(
+    request: Request,
+    name: Annotated[str, Query(min_length=1, max_length=200, pattern=TEXT)],
+    service: Runs,
+    owner: Owner,
+) -> Upload:
+    """Store a file, sent as the body. The extension of `name` says what type it is."""
+    if re.search(r"[/\\:]|^\.", name) or len(name.encode()) > 240:
+        raise UsageError("Give the file's name alone, without a folder.")
+    data = await request.body()
+    try:
+        document = await request.app.state.pool.read_bytes(data, f"file:///{quote(name)}")
+    except UnreadableError as error:
+        raise UsageError(f"Cannot read {name}: {error}.") from None
+    return await asyncio.to_thread(service.uploads.add, owner, name, data, document)
+
+
+@router.get("/documents")
+def uploads(service: Runs, owner: Owner) -> list[Upload]:
+    """This key's uploads, newest first."""
+    return service.uploads.all(owner)
+
+
+@router.delete("/documents/{upload_id}", status_code=204)
+def delete_upload(upload_id: Id, service: Runs, owner: Owner) -> None:
+    """Delete an upload. Runs that have read it keep its text."""
+    service.uploads.delete(owner, upload_id)

@@ -1,0 +1,132 @@
+"""The processes: a server, a worker, and an MCP server on stdio."""
+
+import asyncio
+import logging
+import secrets
+import signal
+import socket
+import threading
+from contextlib import ExitStack, closing, suppress
+from ipaddress import ip_address
+from types import FrameType
+
+import uvicorn
+
+from citewell.domain.errors import UsageError
+from citewell.server.app import application
+from citewell.server.gate import LOOPBACK, Rules
+from citewell.serving.dispatch import Dispatcher
+from citewell.serving.feed import Feed
+from citewell.serving.legs import Legs
+from citewell.serving.offer import Offer
+from citewell.serving.service import Service
+from citewell.serving.worker import BEAT_SECONDS, working
+from citewell.store.queue import Queue
+from citewell.store.runs import Store
+
+logger = logging.getLogger(__name__)
+
+
+def serve(offer: Offer, host: str, port: int, work: bool) -> None:
+    settings = offer.wiring.settings
+    with ExitStack() as stack:
+        store = stack.enter_context(closing(Store.of(settings)))
+        family, address = _address(host, port)
+        public = not ip_address(address[0]).is_loopback
+        if public and not store.keys.in_use():
+            raise UsageError(
+                f"Anyone who can reach {host} could use this server. "
+                "Make a key first: citewell keys create NAME"
+            )
+        try:
+            listener = stack.enter_context(
+                socket.create_server(address, family=family, backlog=2048)
+            )
+        except OSError as error:
+            raise UsageError(f"Cannot listen on {host}:{port}: {error.strerror}.") from None
+        named = settings.server_names
+        rules = Rules(
+            hosts=None if public and not named else (*LOOPBACK, host.lower(), *named),
+            origins=tuple(origin.rstrip("/") for origin in settings.allow_origins),
+            public=public,
+        )
+        dispatch, feed = Dispatcher(settings, Queue(store.database)), Feed(store.database)
+        app = application(Service(offer, store, dispatch), feed, rules)
+        if work:
+            stack.enter_context(working(offer, store, dispatch))
+        shown = f"[{host}]" if ":" in host else host
+        logger.info("Serving on http://%s:%d", shown, listener.getsockname()[1])
+        config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=5)
+        # Uvicorn raises the signal again when it is done, which must not end the handover.
+        _stop_on_signals()
+        _Server(config, feed).run([listener])
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, feed: Feed) -> None:
+        super().__init__(config)
+        self._feed = feed
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._feed.close()
+        await super().shutdown(sockets)
+
+
+def _address(host: str, port: int) -> tuple[socket.AddressFamily, tuple[str, int]]:
+    try:
+        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError):
+        raise UsageError(f"--host {host} is not an address of this machine.") from None
+    family, *_, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
+    return family, (str(address[0]), port)
+
+
+def work(offer: Offer) -> None:
+    settings, stopping = offer.wiring.settings, _stop_on_signals()
+    with closing(Store.of(settings)) as store:
+        dispatch = Dispatcher(settings, Queue(store.database))
+        with working(offer, store, dispatch):
+            stopping.wait()
+
+
+def _stop_on_signals() -> threading.Event:
+    stopping = threading.Event()
+
+    def stop(number: int, frame: FrameType | None) -> None:
+        stopping.set()
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, stop)
+    return stopping
+
+
+async def serve_stdio(offer: Offer) -> None:
+    """It works on its own runs, so it needs no queue and can stand beside a server."""
+    from citewell.server.tools import mcp_server
+
+    loop, name = asyncio.get_running_loop(), secrets.token_hex(8)
+    with closing(Store.of(offer.wiring.settings)) as store:
+        queue, legs = Queue(store.database), Legs(offer, store, name)
+
+        def dispatch(run_id: str) -> None:
+            for _, leg in queue.undispatched(run_id):
+                queue.dispatched(run_id, leg)
+                asyncio.run_coroutine_threadsafe(legs.work(run_id, leg), loop)
+
+        async def beat() -> None:
+            while True:
+                await asyncio.sleep(BEAT_SECONDS)
+                await asyncio.to_thread(queue.beat, name)
+                await legs.reconcile()
+
+        queue.beat(name)
+        beating = asyncio.create_task(beat())
+        try:
+            service = Service(offer, store, dispatch)
+            await mcp_server(service, Feed(store.database)).run_stdio_async()
+        finally:
+            beating.cancel()
+            with suppress(asyncio.CancelledError):
+                await beating
+            await legs.hand_over()
+            queue.beat(name, alive=False)

@@ -1,0 +1,1 @@
+"""Runs on behalf of clients: what they may ask for, the queue, and the workers."""

@@ -1,0 +1,135 @@
+"""What the operator has set up, and the options of a run that picks from it."""
+
+from collections.abc import Mapping, Sequence
+from ipaddress import ip_address
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from citewell.api.arguments import SOURCE_FIELDS
+from citewell.api.wiring import MODEL_SEARCH, Wiring
+from citewell.domain.documents import Frozen
+from citewell.domain.errors import UnreadableError, UsageError, unknown_name
+from citewell.domain.options import Filters, Options
+from citewell.llm import names
+from citewell.net import guard
+from citewell.net.urls import host_of, is_web
+from citewell.serving.orders import Searching, Spending
+from citewell.sources.filters import parse_filters
+from citewell.sources.tools import read_servers
+
+FILES, PAGES, CATCHALL = "files", "pages", "catchall"
+
+
+class Choices(Frozen):
+    """The first model is the default."""
+
+    sources: list[str]
+    models: list[str]
+    tools: list[str]
+
+
+class Offer:
+    def __init__(
+        self,
+        wiring: Wiring,
+        docs: Sequence[str] = (),
+        urls: Sequence[str] = (),
+        search: Sequence[str] = (),
+        model: str | None = None,
+    ) -> None:
+        self.wiring = wiring
+        settings = wiring.settings
+        given = wiring.sources(docs, urls, search, Filters())
+        self.default = wiring.checked(given.model_copy(update={"models": wiring.models(model)}))
+        self._undecided = ["sources"] * (not (docs or urls or search)) + ["models"] * (not model)
+        others = [name for name in settings.offered_models.split(",") if name.strip()]
+        self._models: dict[str, Mapping[str, str]] = {}
+        for roles in (self.default.models, *map(wiring.models, [*others, names.NONE])):
+            self._models.setdefault(_shown(roles["research"]), roles)
+        own = self.default
+        flags = {FILES: own.docs, PAGES: own.urls, MODEL_SEARCH: own.model_search}
+        sources = [name for name, on in (flags | {CATCHALL: own.catchall}).items() if on]
+        self.choices = Choices(
+            sources=[*sources, *own.search],
+            models=[*self._models],
+            tools=[*read_servers(settings.mcp_config)],
+        )
+
+    def spending(self, order: Spending, base: Options) -> Options:
+        """`base` with the order's model and caps. Without a model, `base` gets the operator's."""
+        update: dict[str, Any] = order.model_dump(
+            include={"max_cost", "max_tokens", "timeout"}, exclude_none=True
+        )
+        if order.model is not None:
+            update["models"] = self._models[_known("model", order.model, self.choices.models)]
+        elif not base.models:
+            update["models"] = self.default.models
+            update["undecided"] = base.undecided + [n for n in self._undecided if n == "models"]
+        return base.model_copy(update=update)
+
+    def searching(self, order: Searching, base: Options) -> Options:
+        """`base` with the order's sources. A follow-up that names none keeps those it has."""
+        own = self.default
+        update: dict[str, Any] = {}
+        if order.sources is not None or order.uploads or order.urls:
+            picked = [_known("source", name, self.choices.sources) for name in order.sources or []]
+            if not (picked or order.uploads or order.urls):
+                raise UsageError("There is nothing to read. Give sources, uploads or urls.")
+            update = {
+                "docs": own.docs * (FILES in picked),
+                "urls": own.urls * (PAGES in picked) + [*map(self._public, order.urls)],
+                "search": [name for name in own.search if name in picked],
+                "model_search": MODEL_SEARCH in picked,
+                "catchall": CATCHALL in picked,
+                "results_per_query": own.results_per_query,
+            }
+        elif not base.follows:
+            update = {name: getattr(own, name) for name in SOURCE_FIELDS}
+            update["undecided"] = [name for name in self._undecided if name == "sources"]
+        filters = parse_filters(order.since, order.until, order.sites, order.exclude_sites)
+        if filters != Filters():
+            update["filters"] = filters
+        if order.results_per_query:
+            update["results_per_query"] = order.results_per_query
+        return self.spending(order, base.model_copy(update=update))
+
+    def tools(self, wanted: Sequence[str]) -> list[str]:
+        return [_known("tool", name, self.choices.tools) for name in wanted]
+
+    def decided(self, options: Options) -> Options:
+        """In a worker: what neither the client nor the server's operator chose is this offer's."""
+        fields = ["models"] if "models" in options.undecided else []
+        if "sources" in options.undecided:
+            fields += [n for n in SOURCE_FIELDS if n not in ("filters", "results_per_query")]
+        update = {name: getattr(self.default, name) for name in fields}
+        return options.model_copy(update=update | {"undecided": []})
+
+    def _public(self, url: str) -> str:
+        """Refuse now what is plainly private. The fetcher checks the address it connects to."""
+        url, allowed = url.strip(), self.wiring.settings.allow_hosts
+        try:
+            host, address = host_of(url), urlsplit(url)
+            if not (is_web(url) and host and url.isprintable()):
+                raise ValueError(url)
+            port = address.port or (443 if address.scheme == "https" else 80)
+            if ":" in host or host.replace(".", "").isdecimal():
+                guard.check_address(host, port, str(ip_address(host.strip("[]"))), allowed)
+            else:
+                guard.check_name(host, port, allowed)
+        except ValueError:
+            raise UsageError(f"{url!r} is not an http or https URL.") from None
+        except UnreadableError:
+            raise UsageError(f"{url} is a private address, which this server refuses.") from None
+        return url
+
+
+def _shown(model: str) -> str:
+    kind, _, name = model.partition(":")
+    return f"local:{Path(name).stem}" if kind == "local" else model
+
+
+def _known(what: str, name: str, offered: Sequence[str]) -> str:
+    if name not in offered:
+        raise unknown_name(what, name, offered)
+    return name

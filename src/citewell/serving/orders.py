@@ -1,0 +1,72 @@
+"""What a client may ask for. It can name no path, base URL or command."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from citewell.api.arguments import MAX_QUESTION_CHARACTERS
+from citewell.domain.options import Depth
+
+MAX_PASTED_CHARACTERS = 500_000
+
+Name = Annotated[str, Field(max_length=200, pattern=r"^[^\x00-\x1f]*$")]
+Names = Annotated[list[Name], Field(max_length=100)]
+Text = Annotated[str, Field(min_length=1, max_length=MAX_QUESTION_CHARACTERS)]
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class Spending(Body):
+    model: Name | None = Field(None, description="One of the models in `GET /api/options`.")
+    max_cost: float | None = Field(None, gt=0, le=1e6, description="US dollars.")
+    max_tokens: int | None = Field(None, gt=0, le=10**10)
+    timeout: float | None = Field(None, gt=0, le=10**6, description="Seconds.")
+
+
+class Searching(Spending):
+    topic: Text
+    sources: Names | None = Field(
+        None,
+        description="Some of those in `GET /api/options`. By default all of them, or none if "
+        "`uploads` or `urls` are given.",
+    )
+    uploads: Names = Field([], description="Ids from `POST /api/documents`.")
+    urls: list[Annotated[str, Field(max_length=4000)]] = Field([], max_length=100)
+    since: Name | None = Field(None, description="A year, month or day.")
+    until: Name | None = None
+    sites: Names = []
+    exclude_sites: Names = []
+    results_per_query: int | None = Field(None, ge=1, le=20, description="5 by default.")
+
+
+class Research(Searching):
+    max_iterations: int | None = Field(None, ge=1, le=10, description="Rounds; 3 by default.")
+    enable_human_review: bool = False
+    depth: Depth | None = None
+    clarify: bool = Field(False, description="Pause with questions if the topic is vague.")
+    strict: bool = Field(False, description="Remove statements that fail their check.")
+    follow: Name | None = Field(None, description="The run that this is a follow-up to.")
+    tools: Names | None = Field(None, description="Some of the MCP servers. By default all.")
+
+
+class Tabling(Searching):
+    columns: Names = Field([], description="Each is NAME or NAME:TYPE.")
+
+
+class Checking(Spending):
+    """Give either `text` or `upload`."""
+
+    text: str | None = Field(None, min_length=1, max_length=MAX_PASTED_CHARACTERS)
+    upload: Name | None = None
+    offline: bool = False
+
+
+class Verdict(Body):
+    approved: bool = True
+    feedback: str | None = Field(None, max_length=MAX_QUESTION_CHARACTERS)
+
+
+class Answer(Body):
+    answer: str = Field("", max_length=MAX_QUESTION_CHARACTERS, description="Empty to skip.")

@@ -1,0 +1,177 @@
+"""What clients do with runs, whether they come over HTTP or MCP. Every method blocks.
+
+`owner` is the id of the caller's key, or nothing on a server without keys.
+"""
+
+import json
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import PurePosixPath
+
+from citewell.api.arguments import following, refreshing, tidy
+from citewell.domain.documents import UPLOAD, Document, sha256
+from citewell.domain.errors import ConflictError, UsageError
+from citewell.domain.options import Options
+from citewell.domain.report import Problem, Report, Usage
+from citewell.serving import orders
+from citewell.serving.offer import Offer
+from citewell.sources.library import portable
+from citewell.store import log
+from citewell.store.queue import Queue
+from citewell.store.runs import Served, Store
+from citewell.store.uploads import Uploads
+from citewell.tabulating.columns import parse_columns
+from citewell.writing.report import with_notice
+
+
+class Service:
+    def __init__(self, offer: Offer, store: Store, dispatch: Callable[[str], None]) -> None:
+        """`dispatch` hands a run that has been queued to a worker."""
+        self.offer = offer
+        self.store = store
+        self.queue = Queue(store.database)
+        self.uploads = Uploads(store.database)
+        self._dispatch = dispatch
+
+    def research(self, owner: str, order: orders.Research, once: str | None = None) -> str:
+        """The new run's id. With a key `once` that was used before, that of the earlier run."""
+        base, having = Options(), []
+        if order.follow:
+            earlier = self.report(owner, order.follow)
+            base = following(earlier, self.store.options(earlier.id))
+            having = [*filter(portable, self.store.documents(earlier.id).values())]
+        how = order.model_dump(include={"depth", "clarify", "strict"})
+        how |= {"rounds": order.max_iterations, "review": order.enable_human_review}
+        if order.tools is not None:
+            how["tools"] = self.offer.tools(order.tools)
+        return self._searching(owner, order, base.model_copy(update=how), having, once)
+
+    def table(self, owner: str, order: orders.Tabling, once: str | None = None) -> str:
+        return self._searching(
+            owner, order, Options(columns=parse_columns(order.columns)), [], once
+        )
+
+    def check(self, owner: str, order: orders.Checking, once: str | None = None) -> str:
+        from citewell.audit.parsing import READERS
+
+        if (order.text is None) == (order.upload is None):
+            raise UsageError("Give the report either as `text` or as an `upload`.")
+        options = self.offer.spending(order, Options(offline=order.offline))
+        pasted = None
+        if order.text is not None:
+            data = order.text.encode(errors="replace")
+            blank = Document(url="", title="", text="")
+            upload_id = pasted = self.uploads.add(owner, "pasted report.md", data, blank).id
+            name = "a pasted report"
+        else:
+            upload_id = order.upload or ""
+            self.uploads.document(owner, upload_id)
+            name = self.uploads.file(upload_id)[0]
+            if PurePosixPath(name).suffix.lower() not in READERS:
+                raise UsageError(f"Only these types can be checked: {', '.join(READERS)}.")
+        options = options.model_copy(update={"audit": f"{UPLOAD}{upload_id}"})
+        try:
+            return self._start(owner, f"Check of {name}", options, [], order, once)
+        except Exception:
+            if pasted:
+                self.uploads.delete(owner, pasted)
+            raise
+
+    def refresh(self, owner: str, run_id: str, order: orders.Spending, once: str | None) -> str:
+        store, earlier = self.store, self.report(owner, run_id)
+        stored = store.options(run_id)
+        # The folders are the workers' to look for.
+        inherited = refreshing(earlier, stored, store.topics(run_id))
+        options = self.offer.spending(order, inherited.model_copy(update={"docs": stored.docs}))
+        own = [d for d in store.documents(run_id).values() if d.url.startswith(UPLOAD)]
+        return self._start(owner, earlier.question, options, own, order, once)
+
+    def answer(self, owner: str, run_id: str, approved: bool, feedback: str | None) -> int:
+        """Go on after a pause. Gives the number of the run's last event before that."""
+        said = tidy(feedback, "feedback") if feedback and feedback.strip() else None
+        return self._continue(owner, run_id, ["paused"], {"approved": approved, "feedback": said})
+
+    def retry(self, owner: str, run_id: str) -> int:
+        return self._continue(owner, run_id, ["failed", "cancelled"], None)
+
+    def cancel(self, owner: str, run_id: str) -> None:
+        report = self.report(owner, run_id)
+        if not self.queue.stop(stopped(report, "cancelled", "The run was cancelled.")):
+            raise ConflictError(f"Run {run_id} has already ended.")
+
+    def delete(self, owner: str, run_id: str) -> None:
+        self.queue.stop(stopped(self.report(owner, run_id), "cancelled", "The run was deleted."))
+        audited = self.store.options(run_id).audit or ""
+        self.store.delete(run_id)
+        for upload in self.uploads.all(owner):
+            if audited == f"{UPLOAD}{upload.id}" and upload.name == "pasted report.md":
+                self.uploads.delete(owner, upload.id)
+
+    def report(self, owner: str, run_id: str) -> Report:
+        self.store.summary(run_id, owner)
+        return so_far(self.store, run_id)
+
+    def _searching(
+        self,
+        owner: str,
+        order: orders.Searching,
+        base: Options,
+        having: list[Document],
+        once: str | None,
+    ) -> str:
+        question, options = tidy(order.topic, "topic"), self.offer.searching(order, base)
+        sent = [self.uploads.document(owner, upload_id) for upload_id in order.uploads]
+        names = [*options.uploads, *(document.title for document in sent)]
+        options = options.model_copy(update={"uploads": names})
+        return self._start(owner, question, options, [*having, *sent], order, once)
+
+    def _start(
+        self,
+        owner: str,
+        question: str,
+        options: Options,
+        having: Iterable[Document],
+        order: orders.Body,
+        once: str | None,
+    ) -> str:
+        served = Served(owner)
+        if once:
+            asked = json.dumps([type(order).__name__, options.refreshes, order.model_dump()])
+            served = Served(owner, sha256(json.dumps([owner, once])), sha256(asked))
+        run_id = self.store.create(question, options, having, served)
+        self._dispatch(run_id)
+        return run_id
+
+    def _continue(
+        self, owner: str, run_id: str, when: list[str], answer: dict[str, object] | None
+    ) -> int:
+        self.store.summary(run_id, owner)
+        last = self.queue.continue_(
+            run_id, when, answer, partial(self.store.keys.admit, owner=owner)
+        )
+        if last is None:
+            raise ConflictError(f"Run {run_id} is not {' or '.join(when)}.")
+        self._dispatch(run_id)
+        return last
+
+
+def so_far(store: Store, run_id: str) -> Report:
+    """The run's report or, while it works, what its events have told."""
+    report = store.report(run_id)
+    if report.status not in ("queued", "running"):
+        return report
+    usage, problems, draft = Usage(), [], ""
+    for event in log.of_kind(store.database, run_id, "started", "usage", "problem", "draft"):
+        draft = "" if event["kind"] == "started" else draft + event.get("text", "")
+        usage = Usage.model_validate(event["usage"]) if event["kind"] == "usage" else usage
+        problems += [Problem.model_validate(event["problem"])] if "problem" in event else []
+    return report.model_copy(update={"usage": usage, "problems": problems, "markdown": draft})
+
+
+def stopped(report: Report, status: str, why: str) -> Report:
+    """What is stored for a run that is ended from outside. Its journal stays, for a retry."""
+    cause = Problem(kind="interrupted" if status == "cancelled" else "failed", message=why)
+    problems = [*report.problems, cause]
+    blank = Report(id=report.id, question=report.question, status="failed", usage=report.usage)
+    ended = blank.model_copy(update={"status": status, "problems": problems})
+    return with_notice(ended, "There is no report: the run did not end.")
