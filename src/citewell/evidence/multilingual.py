@@ -60,4 +60,4 @@ class MultilingualSearch(Search):
     def _answered(self) -> float:
         if not self.logits:
             return super()._answered()
-        return sigmoid(max(self.logits.values()) - 3)
+        return sigmoid(max(self.logits.values()) - 6)

@@ -7,7 +7,7 @@ import signal
 import socket
 import threading
 from contextlib import ExitStack, closing, suppress
-from ipaddress import ip_address
+from ipaddress import IPv4Address, IPv6Address, ip_address
 from types import FrameType
 
 import uvicorn
@@ -31,8 +31,10 @@ def serve(offer: Offer, host: str, port: int, work: bool) -> None:
     settings = offer.wiring.settings
     with ExitStack() as stack:
         store = stack.enter_context(closing(Store.of(settings)))
-        family, address = _address(host, port)
-        public = not ip_address(address[0]).is_loopback
+        ip = _address(host)
+        public, address = not ip.is_loopback, (str(ip), port)
+        family = socket.AF_INET6 if ip.version == 6 else socket.AF_INET
+        shown = f"[{ip}]" if ip.version == 6 else str(ip)
         if public and not store.keys.in_use():
             raise UsageError(
                 f"Anyone who can reach {host} could use this server. "
@@ -46,7 +48,7 @@ def serve(offer: Offer, host: str, port: int, work: bool) -> None:
             raise UsageError(f"Cannot listen on {host}:{port}: {error.strerror}.") from None
         named = settings.server_names
         rules = Rules(
-            hosts=None if public and not named else (*LOOPBACK, host.lower(), *named),
+            hosts=None if public and not named else (*LOOPBACK, shown, *named),
             origins=tuple(origin.rstrip("/") for origin in settings.allow_origins),
             public=public,
         )
@@ -54,7 +56,6 @@ def serve(offer: Offer, host: str, port: int, work: bool) -> None:
         app = application(Service(offer, store, dispatch), feed, rules)
         if work:
             stack.enter_context(working(offer, store, dispatch))
-        shown = f"[{host}]" if ":" in host else host
         logger.info("Serving on http://%s:%d", shown, listener.getsockname()[1])
         config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=5)
         # Uvicorn raises the signal again when it is done, which must not end the handover.
@@ -72,13 +73,11 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def _address(host: str, port: int) -> tuple[socket.AddressFamily, tuple[str, int]]:
+def _address(host: str) -> IPv4Address | IPv6Address:
     try:
-        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
-    except (OSError, UnicodeError):
-        raise UsageError(f"--host {host} is not an address of this machine.") from None
-    family, *_, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
-    return family, (str(address[0]), port)
+        return ip_address("127.0.0.1" if host.lower() == "localhost" else host.strip("[]"))
+    except ValueError:
+        raise UsageError(f"--host takes an IP address such as 0.0.0.0, not {host!r}.") from None
 
 
 def work(offer: Offer) -> None:
