@@ -17,7 +17,7 @@ REPORT = Report(id="r", question="=2+2", status="done", statements=[SAID], table
 
 
 def as_rows(report, path):
-    export.save(report, path)
+    export.save(report, path, lambda run_id: {})
     return list(csv.reader(path.read_text("utf-8-sig").splitlines()))
 
 
@@ -28,7 +28,7 @@ def test_csv_has_no_formula(tmp_path):
 
 
 def test_a_workbook_has_types_and_no_formula(tmp_path):
-    export.save(REPORT, tmp_path / "t.xlsx")
+    export.save(REPORT, tmp_path / "t.xlsx", lambda run_id: {})
     book = openpyxl.load_workbook(tmp_path / "t.xlsx")
     assert book.sheetnames == ["Table", "Cells", "Coverage", "Sources"]
     assert [cell.value for cell in book["Table"][2]][:4] == ["=1+1", -5, False, "not found"]

@@ -8,7 +8,10 @@ from typing import NoReturn
 import typer
 
 from citewell import export
+from citewell.cli.runs import open_store
+from citewell.domain.documents import Document
 from citewell.domain.report import Report
+from citewell.export import plain
 from citewell.writing.markup import one_line
 
 WIDEST = 100
@@ -39,12 +42,17 @@ def print_markdown(markdown: str) -> None:
 
 def present(report: Report, as_json: bool, output: Path | None) -> None:
     if as_json:
-        sys.stdout.write(export.as_json(report).decode())
+        sys.stdout.write(plain.as_json(report).decode())
     elif output is None:
         print_markdown(report.markdown)
     if output is not None:
-        export.save(report, output)
+        export.save(report, output, _stored_documents)
         tell(f"Saved {output}")
+
+
+def _stored_documents(run_id: str) -> dict[str, Document]:
+    with open_store() as store:
+        return store.documents(run_id)
 
 
 def conclude(report: Report, as_json: bool, output: Path | None) -> NoReturn:

@@ -77,7 +77,8 @@ def export(
     from citewell.cli.output import present
 
     with open_store() as store:
-        present(store.report(store.find(run)), False, output)
+        report = store.report(store.find(run))
+    present(report, False, output)
 
 
 def delete(run: options.Run) -> None:

@@ -1,56 +1,94 @@
-"""A report as a file. The extension picks the format."""
+"""A report as a file. The extension picks the format, whose code is imported only when used."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
+from citewell.domain.documents import Document
 from citewell.domain.errors import CitewellError, UsageError, unknown_name
 from citewell.domain.report import Report
-from citewell.export.sheets import as_csv, as_xlsx
+
+Documents = Callable[[str], Mapping[str, Document]]  # a run's stored documents by URL, given its id
+
+_OFFICE = "application/vnd.openxmlformats-officedocument"
 
 
-def as_json(report: Report) -> bytes:
-    return report.model_dump_json(indent=2).encode() + b"\n"
+class Format(NamedTuple):
+    writer: str  # "module:function" in this package; it takes the report and returns bytes
+    media_type: str
+    needs: str = ""  # a module of the `export` extra
+    with_documents: bool = False  # the writer also takes the run's documents
 
 
-def as_markdown(report: Report) -> bytes:
-    return report.markdown.encode()
+_MARKDOWN = Format("plain:as_markdown", "text/markdown; charset=utf-8")
+_HTML = Format("html:as_html", "text/html; charset=utf-8", with_documents=True)
+_CSL = Format("bibliography:as_csl", "application/vnd.citationstyles.csl+json")
 
-
-FORMATS: dict[str, Callable[[Report], bytes]] = {
-    ".md": as_markdown,
-    ".markdown": as_markdown,
-    ".json": as_json,
-    ".csv": as_csv,
-    ".xlsx": as_xlsx,
+FORMATS = {
+    ".md": _MARKDOWN,
+    ".markdown": _MARKDOWN,
+    ".json": Format("plain:as_json", "application/json"),
+    ".html": _HTML,
+    ".htm": _HTML,
+    ".pdf": Format("pdf:as_pdf", "application/pdf", "typst"),
+    ".docx": Format("word:as_docx", f"{_OFFICE}.wordprocessingml.document", "docx"),
+    ".csv": Format("sheets:as_csv", "text/csv; charset=utf-8"),
+    ".xlsx": Format("sheets:as_xlsx", f"{_OFFICE}.spreadsheetml.sheet", "openpyxl"),
+    ".bib": Format("bibliography:as_bibtex", "application/x-bibtex; charset=utf-8"),
+    ".csl.json": _CSL,
+    ".csl": _CSL,
+    ".zip": Format("bundle:as_bundle", "application/zip", with_documents=True),
 }
 
 
-def render(report: Report, name: str, documents: object) -> tuple[bytes, str]:
-    suffix = Path(name).suffix
-    if suffix not in FORMATS:
-        raise unknown_name("output format", suffix, FORMATS)
-    return FORMATS[suffix](report), "application/octet-stream"
+def available() -> list[str]:
+    """The extensions, each with its dot, of the formats whose extras are installed."""
+    return [extension for extension, kind in FORMATS.items() if _is_installed(kind)]
+
+
+def render(report: Report, name: str, documents: Documents) -> tuple[bytes, str]:
+    """The content and the media type of a file called `name`."""
+    kind = _format_of(name)
+    module, _, function = kind.writer.partition(":")
+    write = getattr(import_module(f"{__name__}.{module}"), function)
+    data = write(report, documents(report.id)) if kind.with_documents else write(report)
+    return data, kind.media_type
 
 
 def check_destination(path: Path) -> None:
     """Raise now what `save` would raise after the work was paid for."""
-    if path.suffix.lower() not in FORMATS:
-        raise unknown_name("output format", path.suffix or path.name, FORMATS)
-    if path.suffix.lower() == ".xlsx" and find_spec("openpyxl") is None:
-        raise UsageError("XLSX needs an extra: pip install 'citewell[export]'. CSV needs none.")
+    _format_of(path.name)
     if path.is_dir():
         raise UsageError(f"{path} is a folder. Give the name of a file.")
     if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
         raise UsageError(f"Cannot write {path}: its folder is missing or read-only.")
 
 
-def save(report: Report, path: Path) -> None:
+def save(report: Report, path: Path, documents: Documents) -> None:
     check_destination(path)
+    kept = f"The report is kept as run {report.id}."
     try:
-        path.write_bytes(FORMATS[path.suffix.lower()](report))
+        data, _ = render(report, path.name, documents)
+    except CitewellError as error:
+        raise CitewellError(f"{error} {kept}") from None
+    try:
+        path.write_bytes(data)
     except OSError as error:
-        raise CitewellError(
-            f"Cannot write {path}: {error.strerror}. The report is kept as run {report.id}."
-        ) from None
+        raise CitewellError(f"Cannot write {path}: {error.strerror}. {kept}") from None
+
+
+def _format_of(name: str) -> Format:
+    extension = max(filter(name.lower().endswith, FORMATS), key=len, default=None)
+    if extension is None:
+        _, dot, last = name.rpartition(".")
+        raise unknown_name("output format", dot + last, FORMATS)
+    if not _is_installed(FORMATS[extension]):
+        raise UsageError(f"Saving as {extension} needs an extra: pip install 'citewell[export]'.")
+    return FORMATS[extension]
+
+
+def _is_installed(kind: Format) -> bool:
+    return not kind.needs or find_spec(kind.needs) is not None
