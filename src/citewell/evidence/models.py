@@ -17,6 +17,8 @@ from citewell.settings import PREFIX, Settings
 
 Loader = Callable[[str, Path, Path], Any]
 
+_loading: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
+
 
 class _Role(NamedTuple):
     name: str  # also that of its setting
@@ -133,7 +135,8 @@ def _open(loader: Loader, folder: Path, key: str | None = None) -> Any:
         status = graph.stat()
         # Stored vectors carry the key, so it has to change when the user replaces the file.
         key = key or f"{folder.name}:{status.st_size}:{status.st_mtime_ns}"
-        return _shared(loader, key, graph, folder)
+        with _loading[graph]:  # or runs that start together would each load a copy
+            return _shared(loader, key, graph, folder)
     except Exception as error:  # noqa: BLE001 (onnxruntime and tokenizers raise bare Exception)
         raise ModelError(f"it does not load ({_first_line(error)})", "Check the model") from None
 

@@ -55,6 +55,7 @@ def application(service: Service, feed: Feed, rules: Rules) -> FastAPI:
     app.state.service, app.state.feed, app.state.metrics = service, feed, metrics
     for router in (routes.router, operations.router, pages.router):
         app.include_router(router)
+    app.mount("/static/report", pages.report_static)
     app.mount("/static", pages.static)
     app.add_exception_handler(CitewellError, _refuse)
     app.add_exception_handler(RequestValidationError, _refuse_body)

@@ -7,9 +7,36 @@ from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
 from jinja2 import Environment, PackageLoader
 
+from citewell import export
+from citewell.export import view
+
 router = APIRouter(include_in_schema=False)
 static = StaticFiles(directory=Path(__file__).parent / "static")
+report_static = StaticFiles(directory=view.STATIC)
 _templates = Environment(loader=PackageLoader(__package__), autoescape=True)
+
+_FORMATS = {
+    "pdf": "PDF",
+    "docx": "Word",
+    "html": "HTML, with its proofs",
+    "md": "Markdown",
+    "xlsx": "Excel",
+    "csv": "CSV",
+    "json": "JSON",
+    "bib": "BibTeX",
+    "csl.json": "CSL-JSON",
+    "zip": "Evidence bundle",
+}
+
+
+@router.get("/")
+def shell(request: Request) -> HTMLResponse:
+    state, installed = request.app.state, [name.lstrip(".") for name in export.available()]
+    page = _templates.get_template("app.html").render(
+        needs_key=state.service.store.keys.in_use(),
+        formats=[(name, label) for name, label in _FORMATS.items() if name in installed],
+    )
+    return HTMLResponse(page)
 
 
 @router.get("/docs")

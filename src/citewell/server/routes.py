@@ -6,13 +6,14 @@ from typing import Annotated, Any
 from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
-from fastapi.responses import PlainTextResponse
+from fastapi.responses import JSONResponse, PlainTextResponse
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel
 
 from citewell import export
 from citewell.domain.errors import ConflictError, UnreadableError, UsageError
 from citewell.domain.report import Report, Status
+from citewell.export.view import view
 from citewell.server.stream import EventStream, stream
 from citewell.serving import orders
 from citewell.serving.offer import Choices
@@ -133,6 +134,16 @@ def runs(
 def state(thread_id: Id, service: Runs, owner: Owner) -> Report:
     """The result so far."""
     return service.report(owner, thread_id)
+
+
+@router.get("/research/{thread_id}/view", include_in_schema=False)
+def state_for_the_app(thread_id: Id, service: Runs, owner: Owner) -> JSONResponse:
+    """Internal: it changes with the web app."""
+    report = service.report(owner, thread_id)
+    html, data = view(report)
+    shown = report.model_dump(mode="json", include={"id", "question", "status", "usage", "pause"})
+    is_check = bool(service.store.options(thread_id).audit)
+    return JSONResponse(shown | {"html": html, "data": data, "check": is_check})
 
 
 @router.get("/research/{thread_id}/events", **SSE)

@@ -23,7 +23,7 @@ class Citations:
 
     def __init__(self, documents: Mapping[str, Document], pending: bool = False) -> None:
         """While verdicts are `pending`, sentences cite what their writer named, unmarked."""
-        self._pending = pending
+        self.pending = pending
         self.sources: list[Source] = []
         self.statements: list[Statement] = []
         self._documents = documents
@@ -91,7 +91,7 @@ class Citations:
         return "\n".join(f"> {line}".rstrip() for line in lines)
 
     def _state(self, sentence: Sentence) -> Statement:
-        spans = sentence.quotes or (sentence.cites if self._pending else [])
+        spans = sentence.quotes or (sentence.cites if self.pending else [])
         statement = Statement(
             text=sentence.text,
             verdict=sentence.verdict,
@@ -103,5 +103,5 @@ class Citations:
         return statement
 
     def _mark(self, sentence: Sentence) -> str:
-        doubtful = sentence.verdict in DOUBTS and not self._pending
+        doubtful = sentence.verdict in DOUBTS and not self.pending
         return f" **(⚠ {DOUBTS[sentence.verdict]})**" if doubtful else ""

@@ -23,12 +23,13 @@ _READ_NOTES = {
 
 def with_body(report: Report, parts: Sequence[Part], citations: Citations) -> Report:
     body = citations.render_tagged(parts)
+    checks = "" if citations.pending else f"\n\n{account(citations.statements)}"
     entries = [_entry(source, citations.statements) for source in citations.sources]
     sources = "\n".join(entries) or "Nothing was cited."
     tagged = report.model_copy(
         update={
             "markdown": _page(
-                report, f"{body}\n\n{account(citations.statements)}", f"## Sources\n\n{sources}"
+                report, body + checks, f"## Sources\n\n{sources}"
             ),
             "statements": citations.statements,
             "sources": citations.sources,

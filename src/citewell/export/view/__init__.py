@@ -1,0 +1,47 @@
+"""A report as HTML in which every statement opens its proof. The app and the export share it."""
+
+from collections import Counter
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader
+
+from citewell.domain.report import Report, Statement
+from citewell.export.view.blocks import blocks
+from citewell.export.view.differences import differing
+from citewell.tabulating.values import shown
+from citewell.writing.citations import DOUBTS
+
+STATIC = Path(__file__).parent / "static"
+NAMES = {"supported": "supported", **DOUBTS, "uncited": "analysis"}
+
+templates = Environment(
+    loader=PackageLoader(__name__), autoescape=True, trim_blocks=True, lstrip_blocks=True
+)
+templates.globals |= {"shown": shown, "differing": differing, "names": NAMES, "doubts": DOUBTS}
+
+
+def view(report: Report) -> tuple[str, dict[str, Any]]:
+    """The HTML, and the data that `report.js` needs with it."""
+    statements: list[Statement] = list(report.statements)
+
+    def number(statement: Statement) -> int:
+        statements.append(statement)
+        return len(statements) - 1
+
+    counts = Counter[str](statement.verdict for statement in report.statements)
+    found = report.table.coverage.new_rows if report.table else []
+    html = templates.get_template("report.html").render(
+        report=report,
+        blocks=blocks(report),
+        counts={verdict: counts[verdict] for verdict in NAMES if counts[verdict]},
+        curve=list(accumulate(found)),
+        number=number,
+    )
+    data = {
+        "statements": [s.model_dump(exclude={"at", "score"}) for s in statements],
+        "sources": [source.model_dump(mode="json") for source in report.sources],
+        "names": NAMES,
+    }
+    return html, data

@@ -1,0 +1,21 @@
+"""Marking the words in which two quotations differ."""
+
+import re
+from difflib import SequenceMatcher
+
+from markupsafe import Markup, escape
+
+LONGEST = 900  # characters
+
+
+def differing(text: str, other: str) -> Markup:
+    """`text`, with what `other` lacks marked, unless the two have little in common."""
+    own, others = (re.findall(r"\w+|\W", each[:LONGEST]) for each in (text, other))
+    matcher = SequenceMatcher(None, own, others, autojunk=False)
+    edited = matcher.ratio() >= 0.6
+    pieces = [
+        Markup("<mark>%s</mark>") % words if edited and kind != "equal" else escape(words)
+        for kind, start, end, _, _ in matcher.get_opcodes()
+        if (words := "".join(own[start:end]))
+    ]
+    return Markup().join(pieces) + "…" * (len(text) > LONGEST)

@@ -1,0 +1,50 @@
+// Talking to the server. Streams are read with fetch, because EventSource cannot send a key.
+
+const RETRY_MS = 1500;
+
+export const key = {
+  get: () => localStorage.getItem("citewell-key"),
+  set: (value) => (value ? localStorage.setItem("citewell-key", value) : localStorage.removeItem("citewell-key")),
+};
+
+export async function send(path, { json, ...options } = {}) {
+  const headers = { ...options.headers };
+  if (key.get()) headers.Authorization = `Bearer ${key.get()}`;
+  if (json) {
+    headers["Content-Type"] = "application/json";
+    Object.assign(options, { method: "POST", body: JSON.stringify(json) });
+  }
+  const reply = await fetch(`/api${path}`, { ...options, headers }).catch((error) => {
+    throw error.name === "AbortError" ? error : new Error("The server does not answer. Check that it is running.");
+  });
+  if (reply.ok) return reply;
+  const { detail } = await reply.json().catch(() => ({ detail: `The server answered ${reply.status}.` }));
+  throw Object.assign(new Error(detail), { status: reply.status });
+}
+
+export const get = async (path, options) => (await send(path, options)).json();
+
+/** A run's events from the first, as [name, data], until it has ended or is paused. */
+export async function* events(run, signal) {
+  let last = { id: "0" };
+  for (;;) {
+    try {
+      const reply = await send(`/research/${run}/events`, { signal, headers: { "Last-Event-ID": last.id } });
+      const reader = reply.body.pipeThrough(new TextDecoderStream()).getReader();
+      let held = "";
+      for (let piece; !(piece = await reader.read()).done; ) {
+        const frames = (held + piece.value).split("\n\n");
+        held = frames.pop();
+        for (const frame of frames.filter((text) => !text.startsWith(":"))) {
+          last = Object.fromEntries(frame.split("\n").map((line) => line.split(/: (.*)/s, 2)));
+          yield [last.event, JSON.parse(last.data)];
+        }
+      }
+      if (["done", "error", "interrupt"].includes(last.event)) return;
+    } catch (error) {
+      if (signal.aborted || [401, 403, 404].includes(error.status)) throw error;
+      yield ["offline", error];
+    }
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+  }
+}

@@ -1,0 +1,48 @@
+// What more than one view needs.
+
+import { get, send } from "./api.js";
+
+export const STATUS = {
+  queued: "Waiting for a worker",
+  running: "Working",
+  paused: "Waiting for you",
+  done: "Done",
+  partial: "Partly done",
+  no_evidence: "No evidence",
+  failed: "Failed",
+  cancelled: "Cancelled",
+};
+
+/** Put a template on the page. Gives a function that finds an element in it. */
+export function show(name, title) {
+  const main = document.querySelector("main");
+  main.replaceChildren(document.getElementById(name).content.cloneNode(true));
+  document.title = `${title} · citewell`;
+  main.querySelector("h1")?.focus();
+  return (selector) => main.querySelector(selector);
+}
+
+export const reload = () => dispatchEvent(new Event("hashchange"));
+
+export function spent(usage) {
+  const tokens = usage.input_tokens + usage.output_tokens;
+  const cost = usage.cost_usd === null ? "cost unknown" : `$${usage.cost_usd.toFixed(4)}`;
+  const web = usage.searches || usage.pages ? [`${usage.searches} searches`, `${usage.pages} pages`] : [];
+  return [...web, ...(tokens ? [`${tokens.toLocaleString()} tokens`, cost] : ["No model tokens used"])].join(" · ");
+}
+
+export async function refresh(run) {
+  location.hash = `#/run/${(await get(`/research/${run}/refresh`, { json: {} })).thread_id}`;
+}
+
+export async function remove(run) {
+  if (!confirm("Delete this run and its stored sources? This cannot be undone.")) return false;
+  await send(`/research/${run}`, { method: "DELETE" });
+  return true;
+}
+
+export async function download(run, format) {
+  const href = URL.createObjectURL(await (await send(`/research/${run}/export?format=${format}`)).blob());
+  Object.assign(document.createElement("a"), { href, download: `citewell-${run}.${format}` }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

@@ -1,0 +1,231 @@
+"""The web app in a real browser. With SCREENSHOTS set to a folder, each view is saved there."""
+
+import os
+import re
+import threading
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+from standins import world
+from standins.browser import chromium, launched
+from standins.deployment import Process
+from standins.models import events
+from standins.server import Server
+from standins.tavily import site
+from standins.world import QUESTION
+
+from citewell.store.keys import Limits
+from citewell.store.runs import Store
+
+HOSTILE = "<script>alert(1)</script><img src=//x.test/a onerror=alert(1)> [x](javascript:alert(1))"
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if chromium() is None:
+        assert not os.environ.get("TEST_EVERYTHING"), "Chromium is not installed."
+        pytest.skip("Chromium is not installed, so the web app is not tested.")
+    with launched() as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def api(launch, library, shared_model):
+    variables = {"CITEWELL_ALLOW_HOSTS": "127.0.0.1", **shared_model.variables}
+    return launch("serve", "--port", 0, "--docs", library, **variables).client()
+
+
+@pytest.fixture
+def page(browser, scripted):
+    with browser.new_context(viewport={"width": 1440, "height": 900}) as context:
+        page, faults = context.new_page(), []
+        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("dialog", lambda box: box.accept() if box.type == "confirm" else faults.append(box))
+        page.on("request", lambda r: "x.test" in r.url.split("?")[0] and faults.append(r.url))
+        page.faults = faults
+        yield page
+    assert faults == []
+
+
+def inspect(page, name):
+    """No serious accessibility finding and no sideways scrolling, on a desk and on a dark phone."""
+    for size, width, scheme in (("phone", 390, "dark"), ("desk", 1440, "light")):
+        page.set_viewport_size({"width": width, "height": 900})
+        page.emulate_media(color_scheme=scheme)
+        if folder := os.environ.get("SCREENSHOTS"):
+            page.screenshot(path=f"{folder}/{name}-{size}.png", caret="initial")
+        found = Axe().run(page, options={"preload": False}).response["violations"]
+        serious = [v for v in found if v["impact"] in ("serious", "critical")]
+        assert [(v["id"], v["nodes"][0]["html"]) for v in serious] == []
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).first.click()
+
+
+def exported(page, label):
+    page.get_by_text("Export", exact=True).click()
+    with page.expect_download() as download:
+        press(page, label)
+    download.value.save_as(path := Path(download.value.suggested_filename).absolute())
+    return path
+
+
+def test_ask_clarify_review_reload_read_and_export(page, api, scripted):
+    free = threading.Event()
+
+    def report(call):
+        plant, fish = call.label_of("412 gigawatt"), call.label_of("Salmon numbers")
+        pieces = [
+            f"The Marlow Point tidal plant produced 412 gigawatt-hours in 2024 [{plant}].\n\n",
+            "## Wildlife\n\n",
+            f"A fish pass was added in 2019 [{fish}]. Output rose 21% [{plant}].\n\n",
+            f"| Plant | Turbines |\n|---|---|\n| Marlow Point | 24 [{plant}] |\n",
+        ]
+
+        def chunks():
+            head = {"id": "c", "created": 1, "model": "m", "object": "chat.completion.chunk"}
+            for number, piece in enumerate(pieces):
+                free.wait(120 * (number == 3))
+                yield None, head | {"choices": [{"index": 0, "delta": {"content": piece}}]}
+
+        return events(chunks())
+
+    review = {
+        "summary": "Output is known.",
+        "contradictions": [{"first": 1, "second": 2, "how": "x"}],
+    }
+    brief = {"brief": QUESTION, "questions": ["Which year?"]}
+    scripted.script = world.script(report, brief=brief, follow_ups=review)
+    page.goto(api.url)
+    page.get_by_label("Question").fill(QUESTION)
+    page.get_by_label("Let me review").check()
+    inspect(page, "ask")
+    press(page, "Start")
+    page.get_by_label("Your answer").fill("2024")
+    press(page, "Continue")
+    page.get_by_label("What is missing").fill("Say more of the salmon")
+    inspect(page, "review")
+    press(page, "Research again")
+    expect(page.locator(".plan")).to_contain_text("Say more of the salmon")
+    press(page, "Approve and write")
+    expect(page.locator(".pending")).to_contain_text("412 gigawatt-hours")
+    page.reload()
+    expect(page.locator(".pending")).to_contain_text("412 gigawatt-hours")
+    expect(page.locator(".plan .done").first).to_be_visible()
+    inspect(page, "watch")
+    free.set()
+
+    page.get_by_role("button", name=re.compile("produced 412")).click()
+    expect(page.locator(".proof mark").first).to_contain_text("412 gigawatt-hours of electricity")
+    expect(page.locator(".proof .source").first).to_contain_text("24 bulb turbines")
+    page.keyboard.press("n")
+    expect(page.locator(".proof .reason")).to_have_text("The source says 12%, not 21%.")
+    expect(page.locator(".sides blockquote.claim")).to_have_count(2)
+    inspect(page, "read")
+    page.locator("tr.claim").press("Enter")
+    expect(page.locator(".proof mark").last).to_contain_text("24 bulb turbines")
+    assert "(⚠ contradicted)" in exported(page, "Markdown").read_text()
+
+    page.goto(exported(page, "HTML").as_uri())
+    press(page, "Step through")
+    expect(page.locator(".proof .source")).to_contain_text("412 gigawatt-hours")
+    expect(page.locator(".proof mark")).to_contain_text("rose 12%")
+
+
+def test_a_table_is_sorted_filtered_and_opened(page, api, scripted):
+    deals = {"Aldo": [9], "Brill": [12, 15], "Corva": [100]}
+    said = {(n, v): f"{n} raised ${v} million." for n, values in deals.items() for v in values}
+    for (name, value), text in said.items():
+        Path(f"{name}{value}.md").write_text(f"# Funding news\n\n{text}")
+
+    def rows(call):
+        found = []
+        for (name, value), text in said.items():
+            cells = [{"column": "amount", "value": f"${value} million", "claim": text}]
+            found.append(
+                {"subject": name, "claim": text, "cells": cells, "evidence": [call.label_of(text)]}
+            )
+        return {"rows": found}
+
+    scripted.script = world.script(conditions={"conditions": ["It raised money."]}, rows=rows)
+    page.goto(api.url)
+    page.get_by_label("Find all").check()
+    page.get_by_label("Question").fill("Which start-ups raised money?")
+    page.get_by_label("Columns").fill("amount:number, date:date")
+    page.get_by_label("The server's files").uncheck()
+    page.locator("[type=file]").set_input_files(sorted(Path().glob("*.md")))
+    press(page, "Start")
+    press(page, "amount")
+    press(page, "amount")
+    expect(page.locator("tbody th")).to_have_text(["Corva", "Brill", "Aldo"])
+    press(page, "15,000,000")
+    expect(page.locator(".proof mark")).to_have_text("Brill raised $15 million.")
+    expect(page.locator(".curve svg")).to_be_visible()
+    inspect(page, "table")
+    page.get_by_label("Filter rows").fill("conflict")
+    expect(page.locator("tbody th:visible")).to_have_text(["Brill"])
+
+
+def test_a_pasted_report_is_checked(page, api):
+    with Server(site({"/plant": world.html("plant")})) as pages:
+        page.goto(api.url)
+        page.get_by_label("Check a report").check()
+        page.get_by_label("Paste a report").fill(
+            f"Output rose 21% from the year before [1]. The plant opened in 2011 [1].\n\n[1]: {pages.url}/plant"
+        )
+        press(page, "Start")
+        press(page, "Step through 1")
+        link = page.get_by_role("link", name="Open the original")
+        assert link.get_attribute("href").startswith(f"{pages.url}/plant#:~:text=Output%20rose")
+    inspect(page, "check")
+
+
+def test_hostile_text_stays_text_through_refresh_and_history(page, api):
+    escaped = HOSTILE.replace("<", "&lt;")
+    html = (
+        world.html("plant")
+        .replace("plant</", f"plant {escaped}</")
+        .replace("2024.", f"2024 {escaped}.")
+    )
+    served = {"/plant": html}
+    with Server(site(served)) as pages:
+        run = api.start(topic=f"{QUESTION} {HOSTILE}", urls=[f"{pages.url}/plant"], model="none")
+        page.goto(f"{api.url}/#/run/{run}")
+        page.locator("blockquote.claim").first.click()
+        expect(page.locator(".evidence .title")).to_contain_text(HOSTILE)
+        served["/plant"] = html.replace("412", "398")
+        press(page, "Refresh")
+        expect(page.locator(".change .sides > div")).to_contain_text(["412", "398"])
+    inspect(page, "refresh")
+    saved = exported(page, "HTML")
+    page.get_by_role("link", name="History").click()
+    page.get_by_label("Search the questions").fill("onerror")
+    expect(page.locator(".runs a")).to_have_text([f"{QUESTION} {HOSTILE}"] * 2)
+    inspect(page, "history")
+    press(page, "Delete")
+    expect(page.locator(".runs a")).to_have_count(1)
+    page.goto(saved.as_uri())
+    expect(page.locator("h1")).to_contain_text(HOSTILE)
+    assert page.locator("main img, main script, a[href^=javascript]").count() == 0
+
+
+def test_signing_in_with_nothing_set_up_and_finding_no_evidence(page, docs, tmp_path):
+    with closing(Store(tmp_path / "home")) as store:
+        secret = store.keys.create("ada", Limits())[1]
+    with Process("serve", "--port", 0, "--docs", docs) as server:
+        page.goto(server.client().url)
+        page.get_by_label("API key").fill(secret)
+        inspect(page, "sign-in")
+        page.keyboard.press("Enter")
+        expect(page.get_by_text("No language model is set up")).to_be_visible()
+        page.get_by_label("Question").fill(world.OFF_TOPIC)
+        press(page, "Start")
+        expect(page.get_by_text("Ask again in other words")).to_be_visible()
+        inspect(page, "no-evidence")

@@ -1,0 +1,100 @@
+"""Small results for the tests of exports, built by the code that builds real ones."""
+
+from citewell.audit import findings
+from citewell.domain.documents import Document
+from citewell.domain.drafts import Part, Sentence, Span
+from citewell.domain.report import Column, Problem, Report
+from citewell.store.record import Record
+from citewell.tabulating import rendering, totals
+from citewell.tabulating.rows import DraftCell, DraftRow, Tabulated
+from citewell.writing import markup
+from citewell.writing.citations import Citations
+from citewell.writing.excerpts import quotation
+from citewell.writing.report import with_body
+from standins import world
+
+PLANT = Document(
+    url="https://energy.example/marlow_point?year=2024&view=full",
+    title="Marlow Point tidal plant",
+    text="\n\n".join(world.PLANT),
+    published="2025-02-03",
+)
+FISH = Document(
+    url="https://journal.example/salmon",
+    title="Salmon & the Marlow Point barrage",
+    text=world.FISH[0],
+    authors=["Ada Okafor", "Jon van der Berg", "Orle River Council"],
+    published="2021-06",
+    venue="Estuary Science",
+    doi="10.5555/salmon_21",
+)
+NOTES = Document(
+    url="file:///archive/site%20notes.md",
+    title="Site notes",
+    text="Kelby Sound is a tidal plant with a capacity of 60 MW. "
+    "Torness Race is a tidal plant with a capacity of 85 MW.",
+)
+DOCUMENTS = {document.url: document for document in (PLANT, FISH, NOTES)}
+BLANK = Report(id="0123456789ab", question=world.QUESTION, status="done")
+
+
+def span(document, opening):
+    start = document.text.index(opening)
+    return Span(document.url, start, document.text.index(".", start) + 1)
+
+
+def said(text, quote=None, verdict="supported", reason="The source says so."):
+    quotes = [quote] if quote else []
+    markdown = markup.escape(text)
+    return Sentence(markdown=markdown, text=text, quotes=quotes, verdict=verdict, reason=reason)
+
+
+def tabulated(columns=("capacity",)):
+    rows = []
+    for name, capacity in (("Kelby Sound", 60), ("Torness Race", 85)):
+        quote = span(NOTES, name)
+        claim = said(f"{name} has a capacity of {capacity} MW.", quote)
+        cells = {c: [DraftCell(value=capacity, unit="MW", sentence=claim)] for c in columns}
+        sentence = said(f"{name} is a tidal plant.", quote)
+        rows.append(DraftRow(subject=name, sentence=sentence, cells=cells))
+    typed = [Column(name=name, type="number") for name in columns]
+    return Tabulated(conditions=["It is a tidal plant."], columns=typed, rows=rows)
+
+
+def written(*more, with_table=False):
+    output = "In 2024 the Marlow Point tidal plant produced 412 gigawatt-hours."
+    wrong = "The source says 12%, not 21%."
+    opening = [
+        said(output, span(PLANT, "The Marlow")),
+        said("Output rose 21% from the year before.", span(PLANT, "Output"), "contradicted", wrong),
+        said("That is worth watching.", None, "uncited"),
+    ]
+    items = [
+        said("A fish pass was added in 2019.", span(FISH, "A fish")),
+        said("The plant has 24 bulb turbines.", span(PLANT, "The plant has")),
+    ]
+    parts = [
+        Part(kind="paragraph", sentences=opening),
+        Part(kind="heading", markdown="## Wildlife"),
+        *(Part(kind="item", markdown="- ", sentences=[item]) for item in items),
+        quotation(span(FISH, "Salmon"), FISH),
+        *(totals.section("Other plants", tabulated(), DOCUMENTS) if with_table else []),
+        *more,
+    ]
+    problem = Problem(kind="blocked", message="One page was behind a paywall.")
+    return with_body(BLANK.model_copy(update={"problems": [problem]}), parts, Citations(DOCUMENTS))
+
+
+def table(columns=("capacity",)):
+    record = Record(lambda event: None)
+    record.keep(NOTES)
+    blank = BLANK.model_copy(update={"question": "Which tidal plants are there?"})
+    return rendering.render(blank, tabulated(columns), record)
+
+
+def check():
+    return findings.rendered(written().model_copy(update={"question": "Check of report.md"}))
+
+
+def of_markdown(markdown):
+    return BLANK.model_copy(update={"markdown": markdown})
