@@ -3,7 +3,7 @@
 from citewell.audit import findings
 from citewell.domain.documents import Document
 from citewell.domain.drafts import Part, Sentence, Span
-from citewell.domain.report import Column, Problem, Report
+from citewell.domain.report import Column, Coverage, Problem, Report
 from citewell.store.record import Record
 from citewell.tabulating import rendering, totals
 from citewell.tabulating.rows import DraftCell, DraftRow, Tabulated
@@ -58,7 +58,8 @@ def tabulated(columns=("capacity",)):
         sentence = said(f"{name} is a tidal plant.", quote)
         rows.append(DraftRow(subject=name, sentence=sentence, cells=cells))
     typed = [Column(name=name, type="number") for name in columns]
-    return Tabulated(conditions=["It is a tidal plant."], columns=typed, rows=rows)
+    coverage = Coverage(queries=["tidal plants"], new_rows=[2, 0], bias="There is no estimate.")
+    return Tabulated(conditions=["It is tidal."], columns=typed, rows=rows, coverage=coverage)
 
 
 def written(*more, with_table=False):
