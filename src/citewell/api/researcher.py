@@ -120,7 +120,10 @@ class AsyncResearcher:
         return await self._start(earlier.question, self._options(inherited, caps, Caps), self._tell)
 
     async def check(self, path: PathLike, offline: bool = False) -> Report:
-        """Check a report by anyone against the sources it cites. `offline` fetches nothing."""
+        """Check a report by anyone against the sources it cites. `offline` fetches nothing.
+
+        For an evidence bundle (.zip), what does not hold is a problem of the kind `altered`.
+        """
         from citewell.audit.checking import require_report
 
         file = Path(path).expanduser()

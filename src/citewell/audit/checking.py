@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from citewell.audit import findings, gathering, limits, parsing, verdicts
+from citewell.audit.bundle import archive, verifying
 from citewell.domain.errors import UnreadableError, UsageError
 from citewell.domain.report import Problem, Report
 from citewell.net.urls import is_web
@@ -18,14 +19,19 @@ def require_report(path: Path) -> None:
         raise UsageError("The report must be a file. Save the page, and give its path.")
     if not os.path.isfile(path):  # noqa: PTH113 - `Path.is_file` raises for a name that is too long
         raise UsageError(f"{path} is not a file. Give the path of a report.")
-    if path.suffix.lower() not in parsing.READERS:
+    suffixes = [*parsing.READERS, archive.SUFFIX]
+    if path.suffix.lower() not in suffixes:
         raise UsageError(
-            f"{path.name} is not of a type that can be checked ({', '.join(parsing.READERS)})."
+            f"{path.name} is not of a type that can be checked ({', '.join(suffixes)})."
         )
-    if path.stat().st_size > limits.MAX_BYTES:
+    if path.stat().st_size > limits.MAX_BYTES and not is_bundle(path):
         raise UsageError(
             f"{path.name} is over the limit of {limits.MAX_BYTES // 10**6} MB. Check it in parts."
         )
+
+
+def is_bundle(path: Path) -> bool:
+    return path.suffix.lower() == archive.SUFFIX
 
 
 async def audit(
@@ -35,6 +41,8 @@ async def audit(
     record = context.record
     record.say("checker", f"Reading {path.name}")
     try:
+        if is_bundle(path):
+            return await verifying.verify(path, context, blank)
         outline = await parsing.parse_file(path)
     except UnreadableError as error:
         raise UnreadableError(f"Cannot check {path.name}: {error}.") from None

@@ -32,6 +32,7 @@ def tally(statements: Sequence[Statement]) -> str:
 
 
 def rendered(report: Report) -> Report:
+    """A check of a bundle opens with its `brief.summary`, which says whether the bundle holds."""
     numbered = list(enumerate(report.statements))
     groups = {v: [(i, s) for i, s in numbered if s.verdict == v] for v in (*_NAMES, "uncited")}
     summary = [tally(report.statements)]
@@ -40,7 +41,8 @@ def rendered(report: Report) -> Report:
         summary.append(f"Analysis or advice, which cites nothing: {len(groups['uncited'])}.")
     read = sum(source.read != "none" for source in report.sources)
     summary.append(f"References read: {read} of {len(report.sources)}.")
-    blocks = [f"# {_text(report.question)}", " ".join(summary)]
+    opening = [f"**{_text(report.brief.summary)}**"] if report.brief.summary else []
+    blocks = [f"# {_text(report.question)}", *opening, " ".join(summary)]
     if report.problems:
         blocks += ["## Problems", "\n".join(f"- {_text(p.message)}" for p in report.problems)]
     for verdict, name in _NAMES.items():

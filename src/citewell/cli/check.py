@@ -12,7 +12,10 @@ from citewell.domain.errors import UsageError
 
 def check(
     report: Annotated[
-        Path, Argument(metavar="REPORT", help="A Markdown, HTML, Word or PDF report.")
+        Path,
+        Argument(
+            metavar="REPORT", help="A Markdown, HTML, Word or PDF report, or an evidence bundle."
+        ),
     ],
     docs: Annotated[
         list[str] | None,
@@ -35,6 +38,7 @@ def check(
     least = 0.0 if fail_under is None else _share(fail_under)
 
     from citewell import Researcher, export
+    from citewell.audit.bundle.verifying import failure
     from citewell.audit.findings import supported_share, tally
     from citewell.cli.output import complain, conclude, present, summary, tell
     from citewell.cli.progress import watching
@@ -46,10 +50,13 @@ def check(
     with watching() as listener:
         result = Researcher(docs, model=model, on_event=listener).check(report, offline=offline)
     share = supported_share(result.statements)
-    if share < least and not math.isclose(share, least):
+    complaint = failure(result)
+    if not complaint and share < least and not math.isclose(share, least):
+        complaint = f"{tally(result.statements)} That is below --fail-under {100 * least:g}%."
+    if complaint:
         present(result, as_json, output)
         tell(summary(result))
-        complain(f"{tally(result.statements)} That is below --fail-under {100 * least:g}%.")
+        complain(complaint)
         raise Exit(1)
     conclude(result, as_json, output)
 

@@ -1,0 +1,1 @@
+"""The evidence bundle: its format, and verifying it with nothing but its own content."""

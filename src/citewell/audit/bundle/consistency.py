@@ -1,0 +1,104 @@
+"""What can be verified of a bundle without a model: spans, and that its parts agree."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+
+from citewell.audit.bundle import page, tables
+from citewell.audit.bundle.archive import Bundle
+from citewell.audit.bundle.page import Place
+from citewell.audit.bundle.shown import bare, cells_of, same_words, taken_apart
+from citewell.domain.documents import Document
+from citewell.domain.report import Quote, Report, Statement
+from citewell.writing.citations import DOUBTS
+
+
+def statement_faults(bundle: Bundle, places: Mapping[int, Place]) -> dict[int, list[str]]:
+    """By the statement's place among the report's statements, followed by those of its cells."""
+    report, documents = bundle.report, bundle.documents
+    rows = report.table.rows if report.table else []
+    row_at = dict(enumerate(rows, len(report.statements) - len(rows)))
+    computed, is_check = tables.recomputed(report, places), page.is_check(report)
+    faults: defaultdict[int, list[str]] = defaultdict(list)
+    for index, statement in enumerate(report.statements):
+        own, place, row = faults[index], places.get(index), row_at.get(index)
+        own += span_faults(statement.quotes, documents)
+        if row and row.statement != statement:
+            own.append("Its row in the JSON has another statement.")
+        if statement.reason == tables.COMPUTED and bare(statement.text) not in computed:
+            own += [] if is_check else ["It does not follow from the rows of the table."]
+        if place is None:
+            own.append("It has no place in the Markdown.")
+        elif is_check:
+            own += [] if same_words(place.markdown, statement.text) else [_otherwise(place)]
+        else:
+            own += _ending_faults(statement, place, report)
+            if row or (place.head and tables.is_tabulated(place)):
+                own += tables.row_faults(statement, place, documents, row)
+            elif not same_words(_words(place), statement.text):
+                own.append(_otherwise(place))
+    for index, (column, cell) in enumerate(tables.cells(report.table), len(report.statements)):
+        faults[index] += span_faults(cell.statement.quotes, documents)
+        faults[index] += filter(None, [tables.cell_fault(cell, column)])
+    return {index: own for index, own in faults.items() if own}
+
+
+def other_faults(bundle: Bundle) -> Iterator[str]:
+    """In the parts of the JSON that repeat statements, or that quote without being one."""
+    report = bundle.report
+    later = [change.after for change in report.changes if change.after]
+    quoting = {
+        "A finding": [quote for finding in report.findings for quote in finding.quotes],
+        "A contradiction": [quote for clash in report.contradictions for quote in clash.quotes],
+        "A change": [quote for statement in later for quote in statement.quotes],
+    }
+    for name, quotes in quoting.items():
+        yield from (f"{name}: {fault}" for fault in span_faults(quotes, bundle.documents))
+    if report.table and len(report.table.rows) > len(report.statements):
+        yield "The table has rows that are not among the statements."
+    sound = [s.text for s in report.statements if s.verdict == "supported" and s.text]
+    summary = "" if report.table or page.is_check(report) else report.brief.summary
+    for text in sorted(sound, key=len, reverse=True) if summary else []:
+        summary = summary.replace(text, "")
+    for text in [summary.strip(), *sorted(set(report.brief.key_insights) - set(sound))]:
+        if text:
+            yield f"The brief says “{text}”, which is not a supported statement."
+
+
+def span_faults(quotes: Iterable[Quote], documents: Mapping[int, Document]) -> Iterator[str]:
+    for quote in quotes:
+        document = documents.get(quote.source)
+        if document is None:
+            yield f"It quotes source {quote.source}, whose text is not in the bundle."
+        elif not is_exact(quote, document):
+            yield f"Its quote is not what source {quote.source} says at that place."
+        elif quote.page != document.page_at(quote.start):
+            yield f"Its quote is not on the page of source {quote.source} that it names."
+
+
+def is_exact(quote: Quote, document: Document) -> bool:
+    within = 0 <= quote.start <= quote.end <= len(document.text)
+    return within and document.text[quote.start : quote.end] == quote.text
+
+
+def _ending_faults(statement: Statement, place: Place, report: Report) -> Iterator[str]:
+    shown = taken_apart(place.markdown)
+    quotes = statement.quotes[:1] if place.markdown.startswith(">") else statement.quotes
+    if shown.sources != {quote.source for quote in quotes}:
+        yield "The Markdown cites other sources for it than those it quotes."
+    pending = report.status not in ("done", "partial") and statement.verdict == "unchecked"
+    if shown.doubt != DOUBTS.get(statement.verdict, "") and not pending:
+        yield f"Its mark in the Markdown does not fit its verdict, {statement.verdict}."
+
+
+def _words(place: Place) -> str:
+    """A row that a writer wrote is stated as "head: cell; head: cell"."""
+    markdown = taken_apart(place.markdown).markdown
+    if not place.head:
+        return markdown
+    names, cells = cells_of(place.head), cells_of(f" {markdown} ")
+    named = zip(names + [""] * len(cells), cells, strict=False)
+    return "; ".join(f"{name}: {cell}" if name else cell for name, cell in named if cell)
+
+
+def _otherwise(place: Place) -> str:
+    return f"The Markdown says “{place.markdown[:300]}” instead."
