@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import pypdfium2
 from pypdfium2 import raw
 
-from citewell.audit import addresses, marks
+from citewell.audit import addresses, marks, own_pdf
 from citewell.audit.limits import MAX_CHARACTERS, MAX_LINKS, MAX_PAGES, require_within
 from citewell.domain.documents import Document
 from citewell.reading import pdf
@@ -50,6 +50,7 @@ def read(data: bytes) -> marks.Marked:
     after: defaultdict[int, str] = defaultdict(str)
     unplaced = []
     with closing(pypdfium2.PdfDocument(data)) as file:
+        is_own = file.get_metadata_value("Keywords") == own_pdf.KEYWORD
         for number in range(len(file)):
             with closing(file[number]) as page, closing(page.get_textpage()) as chars:
                 text = _text(chars)
@@ -69,6 +70,10 @@ def read(data: bytes) -> marks.Marked:
         # Large type is a heading to the reader unless it ends in a stop, which a citation hides.
         is_sentence = block.kind == "heading" and _STOP_AND_CITATION.search(text)
         marked.parts.append(Part("paragraph" if is_sentence else block.kind, text, block.level))
+    if is_own:
+        starts = [block.start for block in document.blocks]
+        tops = {bisect_left(starts, start) for start in document.page_starts}
+        marked.parts = own_pdf.mended(marked.parts, tops)
     marked.parts += unplaced  # a link on a picture is still a reference
     return marked
 

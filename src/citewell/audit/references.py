@@ -34,6 +34,12 @@ _CITATION = re.compile(rf"[\[【［{marks.RAISED}]\d|[¹²³⁴-⁹]")
 _YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d(?!\d)")
 _WORD = re.compile(r"\w")
 _OWN_ACCOUNT = re.compile(r"\d+ of \d+ statements of fact ")
+_OWN_COVERAGE = re.compile(
+    r"Searched for: (?:“.*|nothing\.)|Documents considered: \d+\. Unreadable: \d+\."
+    r"|Passages screened: \d+\. Rejected: \d+\.|New rows in each round: .*"
+    r"|Still missing: about \d+ \(from .*|There is no estimate: it takes .*"
+    r"|\d+ rows? (?:was|were) found\. The conditions:"
+)
 _DIGEST = "This is a digest of verbatim quotations"
 _DIGEST_LABEL = re.compile(f"{_DIGEST}.*|From .*:")
 
@@ -57,6 +63,7 @@ class _Line:
     defines: bool = False  # as `[1]: …` does
     rest: str = ""  # after the label
     has_address: bool = False
+    address: str = ""  # the first on this line
     role: str = "prose"  # or "entry", "continuation" or "heading" (of a reference list)
 
 
@@ -90,10 +97,15 @@ def _without_own_account(parts: Sequence[Part]) -> Iterator[Part]:
     for part, following in zip(parts, [*parts[1:], None], strict=False):
         if part.kind == "heading":
             skipping = is_own and part.text == "Problems"
-            if part.text == "Checks" and following and _OWN_ACCOUNT.match(following.text):
+            if (
+                part.text == "Checks"
+                and following
+                and _OWN_ACCOUNT.match(marks.plain(following.text))
+            ):
                 is_own = skipping = True
         is_digest = is_digest or part.text.startswith(_DIGEST)
-        if not skipping and not (is_digest and _DIGEST_LABEL.fullmatch(part.text)):
+        is_label = is_digest and _DIGEST_LABEL.fullmatch(part.text)
+        if not (skipping or is_label or _OWN_COVERAGE.fullmatch(marks.plain(part.text))):
             yield part
 
 
@@ -113,7 +125,8 @@ def _lines(parts: Iterator[Part], marked: marks.Marked) -> Iterator[_Line]:
                 line.label, line.defines = label[line.style], bool(label["colon"])
                 line.label = str(int(line.label)) if line.label.isdecimal() else line.label
                 line.rest = text[label.end() :]
-            line.has_address = bool(addresses.in_entry(line.rest, marked))
+            found = addresses.in_entry(line.rest, marked)
+            line.has_address, line.address = bool(found), "".join(found[:1])
             yield line
 
 
@@ -141,7 +154,8 @@ def _find_headed_lists(lines: Sequence[_Line]) -> None:
         opening: _Line | None = None
         for line in section:
             if opening and not line.first and not line.label:
-                starts_own = line.has_address and opening.has_address and not opening.label
+                another = line.has_address and line.address != opening.address
+                starts_own = another and opening.has_address and not opening.label
                 line.role = "entry" if starts_own else "continuation"
             elif opening and _is_its_address(line, opening):
                 line.role = "continuation"
