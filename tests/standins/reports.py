@@ -58,7 +58,11 @@ def tabulated(columns=("capacity",)):
         sentence = said(f"{name} is a tidal plant.", quote)
         rows.append(DraftRow(subject=name, sentence=sentence, cells=cells))
     typed = [Column(name=name, type="number") for name in columns]
-    coverage = Coverage(queries=["tidal plants"], new_rows=[2, 0], bias="There is no estimate.")
+    coverage = Coverage(
+        queries=["tidal plants"],
+        new_rows=[2, 0],
+        bias="There is no estimate: it takes more searches.",
+    )
     return Tabulated(conditions=["It is tidal."], columns=typed, rows=rows, coverage=coverage)
 
 

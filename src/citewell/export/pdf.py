@@ -20,6 +20,7 @@ from citewell.writing.markup import one_line
 
 # Links on citations and tags for screen readers take several times as long as a table's layout.
 LONG_TABLE_ROWS = 300
+DEEPEST = 6  # of lists and quotations inside one another; deeper ones are not indented further
 LONGEST_WORD = 70
 SHOWN_SIGNS = 5
 
@@ -46,7 +47,7 @@ def typeset(report: Report, fonts: typst.Fonts) -> bytes:
         "byline": pages.byline(report),
         "language": pages.language(report),
         "landscape": landscape,
-        "blocks": list(_blocks(blocks, landscape, top=True)),
+        "blocks": list(_blocks(blocks, landscape)),
     }
     data = json.dumps(content, ensure_ascii=False)
     tagged = sum(len(block.rows) for block in blocks) <= LONG_TABLE_ROWS
@@ -106,14 +107,17 @@ def _font_advice(letters: Sequence[str]) -> str:
     )
 
 
-def _blocks(blocks: Sequence[Block], landscape: bool, top: bool = False) -> Iterator[Any]:
+def _blocks(blocks: Sequence[Block], landscape: bool, depth: int = 0) -> Iterator[Any]:
     for block in blocks:
         if block.kind == "table":
             for grid in pages.grids(block, landscape):
                 shown = _unlinked if len(grid.rows) > LONG_TABLE_ROWS else list
                 cells = [_line(shown(c), pages.LONGEST_WORD) for row in grid.rows for c in row]
-                turned = top and grid.landscape and not landscape
+                turned = not depth and grid.landscape and not landscape
                 yield {"kind": "table", "shares": grid.shares, "cells": cells, "turned": turned}
+            continue
+        if block.items and depth >= DEEPEST:
+            yield from _blocks([inner for item in block.items for inner in item], landscape, depth)
             continue
         addresses = map(pages.address, block.items if block.kind == "sources" else [])
         yield {
@@ -122,7 +126,7 @@ def _blocks(blocks: Sequence[Block], landscape: bool, top: bool = False) -> Iter
             "rtl": block.kind != "code" and is_right_to_left(block.runs),
             "level": block.level,
             "start": block.start,
-            "items": [list(_blocks(item, landscape)) for item in block.items],
+            "items": [list(_blocks(item, landscape, depth + 1)) for item in block.items],
             "addresses": [_line([run], LONGEST_WORD) if run else None for run in addresses],
         }
 

@@ -17,7 +17,7 @@
 #set document(title: report.title, keywords: "citewell")
 #set text(font: serif, size: 11pt, fill: ink, hyphenate: false)
 #set text(lang: report.language) if report.language != ""
-#set par(leading: 0.68em, spacing: 1.1em, linebreaks: "simple")
+#set par(leading: 0.68em, spacing: 1.25em, linebreaks: "simple")
 #set page(
   paper: "a4",
   flipped: report.landscape,
@@ -35,11 +35,10 @@
 #show title: set text(font: sans, size: if report.title.len() > 160 { 15pt } else { 21pt })
 #show title: set par(leading: 0.5em)
 
-#let mark(words) = highlight(
-  fill: rgb("fdeccb"),
-  extent: 1pt,
-  text(font: (sans.first(), "Arial", ..mono), size: 0.82em, weight: "bold", fill: rgb("7a3300"), words),
-)
+#let mark(words) = {
+  set text(font: ("Liberation Sans", "Arial", ..mono), size: 0.85em, weight: "bold", fill: rgb("7a3300"))
+  highlight(fill: rgb("fdeccb"), extent: 1pt, words.replace("⚠ ", "⚠\u{a0}"))
+}
 
 #let styles = (
   "": words => words,
@@ -100,8 +99,8 @@
     line(length: 100%, stroke: hairline)
   } else if it.kind == "sources" {
     set text(size: 9.5pt)
-    set par(leading: 0.55em, spacing: 0.55em)
-    enum(start: it.start, ..it.items.zip(it.addresses).enumerate(start: it.start).map(((number, (item, address))) => {
+    set par(leading: 0.5em, spacing: 0.45em)
+    enum(start: it.start, spacing: 0.75em, ..it.items.zip(it.addresses).enumerate(start: it.start).map(((number, (item, address))) => {
       [#block(breakable: false, {
         flow(item)
         if address != none { par(text(font: sans, size: 0.82em, line-of(address))) }
