@@ -229,7 +229,9 @@ def export_run(
     thread_id: Id,
     service: Runs,
     owner: Owner,
-    format: Annotated[str, Query(description="A file extension, such as md or pdf.")] = "md",
+    format: Annotated[
+        str, Query(pattern=r"^[A-Za-z.]{1,20}$", description="A file extension, such as pdf.")
+    ] = "md",
 ) -> Response:
     """The result as a file."""
     report = service.report(owner, thread_id)

@@ -40,7 +40,7 @@ def view(report: Report) -> tuple[str, dict[str, Any]]:
         number=number,
     )
     data = {
-        "statements": [s.model_dump(exclude={"at", "score"}) for s in statements],
+        "statements": [s.model_dump(include={"verdict", "reason", "quotes"}) for s in statements],
         "sources": [source.model_dump(mode="json") for source in report.sources],
         "names": NAMES,
     }
