@@ -67,6 +67,15 @@ def test_a_small_change_fails_with_a_reason(claim, reason):
     assert judgement.verdict != "supported" and reason in judgement.reason
 
 
+def test_a_quarter_holds_in_any_spelling_and_no_other_quarter_does():
+    text = "Acme sold 900 robots in the first quarter of 2024."
+    assert check("Acme sold 900 robots in Q1 2024.", text).verdict == "supported"
+    assert "not Q2" in check("Acme sold 900 robots in Q2 2024.", text).reason
+    short = text.replace("the first quarter of", "Q1")
+    assert check(text, short).verdict == "supported"
+    assert check(text.replace("first", "second"), short).verdict != "supported"
+
+
 def test_one_unsupported_clause_gives_partial():
     judgement = check("Acme Robotics was founded in Leeds, and it won a design award.")
     assert judgement.verdict == "partial" and "design award" in judgement.reason

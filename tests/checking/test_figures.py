@@ -47,6 +47,31 @@ SAME = [
     ("2020", "2019–20"),
     ("the '90s", "the 1990s"),
     ("3.11.2", "version 3.11.2"),
+    ("Q1 2024", "the first quarter of 2024"),
+    ("third-quarter 2024", "3Q24"),
+    ("Q4 '23", "the 4th quarter of 2023"),
+    ("Q1 and Q2", "the first and second quarters"),
+    ("Q1 2024", "the first three months of 2024"),
+    ("H2 2024", "the second half of 2024"),
+    ("FY24", "fiscal 2024"),
+    ("2.5 million", "two and a half million"),
+    ("3.5 km", "3½ km"),
+    ("1,005", "one thousand and five"),
+    ("2,000", "between one thousand and two thousand"),
+    ("1,250,000", "1 250 000"),
+    ("$5 million", "$5MM"),
+    ("$5 million", "$5\u00a0million"),
+    ("5 million", "5\nmillion"),
+    ("-5 million dollars", "-$5 million"),
+    ("-3%", "growth of –3%"),
+    ("20%", "10% –20%"),
+    ("41st", "forty\u2011first"),
+    ("30th", "thirtieth"),
+    ("5 March 2019", "5\u00a0March\u00a02019"),
+    ("March 2019", "2019-03"),
+    ("2011", "2010-11"),
+    ("2000", "1999-00"),
+    ("5-7 March 2019", "March 5–7, 2019"),
 ]
 DIFFERENT = [
     ("21%", "12%"),
@@ -73,6 +98,16 @@ DIFFERENT = [
     ("3.0", "3.4"),
     ("1,500", "1.5"),
     ("fifth", "6th"),
+    ("Q1 2024", "the first half of 2024"),
+    ("Q1", "1 turbine"),
+    ("the second quarter of 2024", "Q1 2024"),
+    ("the 1990s", "the 1890s"),
+    ("2003", "2019-03"),
+    ("19 March 2020", "COVID-19 March 2020"),
+    ("-$5 million", "$5 million"),
+    ("$5", "$5MM"),
+    ("two years", "two and a half years"),
+    ("5-9 March 2019", "March 5-7, 2019"),
 ]
 
 
@@ -94,7 +129,8 @@ def test_any_text_gives_ordered_spans_that_agree_with_themselves():
     random = Random(4)
     pieces = """1 20 007 1,000 3.5 2019 . , - – / : % $ € m k e x th s + ( ) million one twenty
     a and
-    to of hundred thousand half third March May about over km years 年 月 亿 ٣ ² ſix İ 10^ e99"""
+    to of hundred thousand half third March May about over km years 年 月 亿 ٣ ² ſix İ 10^ e99
+    Q1 H2 FY 24 first quarter ½ MM 31 February"""
     for _ in range(3000):
         words = random.choices(pieces.split(), k=random.randint(1, 9))
         text = "".join(word + random.choice(["", " "]) for word in words)

@@ -54,6 +54,9 @@ def test_a_quarter_is_judged_by_dates():
     asked = parse("start-ups that raised money in Q1 2025")
     assert asked.in_period("on 3 March 2025", None) and asked.in_period("today", "2025-02-01")
     assert not asked.in_period("in April 2025", None) and not asked.in_period("March 2024", None)
+    assert parse("start-ups that raised money in the first quarter of 2025") == asked
+    assert asked.in_period("in the first quarter of 2025", "2025-05-01")
+    assert not asked.in_period("in the fourth quarter of 2024", "2025-02-01")
 
 
 @pytest.mark.parametrize(

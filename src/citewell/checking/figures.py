@@ -8,7 +8,7 @@ from typing import Literal
 
 from citewell.checking import dates, spellings
 from citewell.checking.dates import Day
-from citewell.checking.spellings import ORDINAL, PERCENT, TIMES, Unit
+from citewell.checking.spellings import DECADE, HALF_YEAR, ORDINAL, PERCENT, QUARTER, TIMES, Unit
 
 # How far rounding may move a value. 3.2 may become 3, but 1.4 may not become 1.
 ROUNDING = 0.07
@@ -48,17 +48,21 @@ _END = r"(?![a-zà-ÿ\d])"
 _SMALL, _SCALE = _any_of(spellings.SMALL), _any_of(spellings.SCALES)
 _SIGNS = _any_of(name for name in spellings.CURRENCIES if len(name) <= 3 and name != "yen")
 _DIGITS = (
-    r"\d{1,3}(?:[\u00a0\u202f\u2009'’]\d{3}){1,6}(?:[.,]\d{1,9})?|\d{1,3}(?: \d00){1,4}(?!\d)"
+    r"\d{1,3}(?:[\u00a0\u202f\u2009'’]\d{3}){1,6}(?:[.,]\d{1,9})?"
+    r"|\d{1,3}(?:(?: \d{3}){1,3} 000|(?: \d00){1,4})(?!\d)"
     r"|\d{1,30}(?:[.,]\d{1,30}){0,8}|(?<![\w.])\.\d{1,9}"
 )
 _WORDS = (
     rf"(?:{_SMALL}|an?(?= (?:dozen|hundred|thousand|[mb]illion|trillion|decade)\b))"
     rf"(?:[ -](?:{_SMALL})\b| hundred\b(?: and(?= (?:{_SMALL})\b))?"
-    rf"| thousand(?= (?:{_SMALL})\b)){{0,8}}\b"
+    rf"| thousand(?: and(?= (?:{_SMALL})\b(?![ -]\w+ (?:{_SCALE})| (?:{_SCALE})))"
+    rf"|(?= (?:{_SMALL})\b))){{0,8}}\b"
 )
+_MINUS = r"(?:(?<![\w%)])[-−]|(?<![^ (])(?<![\d%] )–)"
 _NUMBER = re.compile(
-    rf"(?:(?<![a-z])(?P<sign>{_SIGNS}) ?)?"
-    rf"(?:(?P<minus>(?<![\w%)])[-−](?=\d))?(?<!\d)(?P<digits>{_DIGITS})|\b(?P<words>{_WORDS}))"
+    rf"(?:(?P<debit>{_MINUS}(?=[$€£¥₹]))?(?<![a-z])(?P<sign>{_SIGNS}) ?)?"
+    rf"(?:(?P<minus>{_MINUS}(?=\d))?(?<!\d)(?P<digits>{_DIGITS})|\b(?P<words>{_WORDS}))"
+    rf"(?P<fraction>{_any_of(spellings.FRACTIONS)})?"
     rf"(?:(?:e|\s?[×x]\s?10\^)(?P<power>[-+−]?\d\d?){_END})?"
     rf"(?:(?P<place>st|nd|rd|th){_END}|(?P<decade>(?<=0)['’]?s){_END}"
     rf"|(?:[ -]?(?P<scale>{_SCALE}){_END}|(?P<letter>[kmbt]){_END}(?![²/]))?"
@@ -74,22 +78,35 @@ _PART = re.compile(
     re.IGNORECASE,
 )
 _RANK = re.compile(
-    rf"\b(?:(?P<tens>twenty|thirty)-)?(?P<word>{_any_of(spellings.ORDINALS)})\b"
+    rf"\b(?:(?P<tens>twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety)-)?(?P<word>{_any_of(spellings.ORDINALS)})\b"
     rf"|\b(?P<multiple>{_any_of(spellings.MULTIPLES)})\b(?!-)",
     re.IGNORECASE,
 )
+_PLACE = r"first|second|third|fourth|1st|2nd|3rd|4th"
+_PERIOD = re.compile(
+    r"(?:\b|(?<=\d{4}))Q(?P<quarter>[1-4])(?!\d|\.\d)|\b(?P<before>[1-4])Q(?![a-z])"
+    r"|\bH(?P<half>[12])(?= (?:of )?(?:FY ?|['’])?\d\d)|\b(?P<early>[12])H(?= ?\d\d)"
+    rf"|(?i:\b(?P<place>{_PLACE})(?:[ -](?:fiscal )?quarters?\b"
+    rf"|(?= (?:and|or|to) (?:the )?(?:{_PLACE})[ -]quarter)"
+    r"|[ -](?P<months>half|three months|six months)(?= of (?:the year|(?:fiscal |FY ?)?\d{4}))))"
+)
+_SHORT_YEAR = re.compile(
+    r"(?:(?<=\bFY)|(?<=\bFY )|(?<=\b[1-4][QH])|(?<=\bQ[1-4]['’])|(?<=\b[QH][1-4] ['’]))\d\d\b"
+)
+# Between digits, a space of another kind may group them, and a line break does not.
+_ODD_SPACE = re.compile(r"(?<!\d)[^\S ]|[^\S ](?!\d)")
 _HEDGE = re.compile(rf"(?<![a-z])({_any_of(spellings.HEDGES)}) ?$", re.IGNORECASE)
 _RANGE = re.compile(r" ?[-–—~至到] ?| (?:to|and|or) ")
 # A table row names its unit in the column: "Revenue ($ million): 1,500".
 _COLUMN = re.compile(r"[(,] ?(?:in )?([^():;]{1,25})\)?: $|(%|percent\w*)[^:;]{0,25}: $", re.I)
 # `re` ignores the difference between these and ASCII letters, but `str.lower` does not.
-_LOOKALIKES = str.maketrans("ſıİ\u212a", "siIK")
+_LOOKALIKES = str.maketrans("ſıİ\u212a\u2010\u2011", "siIK--")
 _COLUMN_WORD = re.compile(r"[a-z]+|\S")
 
 
 def find(text: str) -> list[Figure]:
     """In reading order, and never overlapping."""
-    written, text = text, text.translate(_LOOKALIKES)
+    written, text = text, _ODD_SPACE.sub(" ", text.translate(_LOOKALIKES))
     taken = bytearray(len(text))
     found = []
     for figure in _candidates(text):
@@ -107,6 +124,10 @@ def find(text: str) -> list[Figure]:
 def _candidates(text: str) -> Iterator[Figure]:
     for start, end, days in dates.find(text):
         yield Figure(start, end, text[start:end], "date", days=days)
+    yield from map(_period, _PERIOD.finditer(text))
+    for match in _SHORT_YEAR.finditer(text):
+        year = int(match[0]) + (2000 if int(match[0]) < 70 else 1900)
+        yield Figure(*match.span(), match[0], "number", (year,), days=(Day(year, 0, 0),))
     for match in _CODE.finditer(text):
         yield Figure(*match.span(), match[0], "code")
     for match in _PART.finditer(text):
@@ -120,6 +141,15 @@ def _candidates(text: str) -> Iterator[Figure]:
     for match in _NUMBER.finditer(text):
         yield _number(match, text)
     yield from map(_rank, _RANK.finditer(text))
+
+
+def _period(match: re.Match[str]) -> Figure:
+    """A quarter or half of a year. It is no date, because a fiscal year may begin in any month."""
+    place = match["quarter"] or match["before"] or match["half"] or match["early"] or match["place"]
+    value = spellings.ORDINALS.get(place.lower()) or int(place[0])
+    months = (match["months"] or "").lower()
+    half = match["half"] or match["early"] or months in ("half", "six months")
+    return Figure(*match.span(), match[0], "number", (value,), HALF_YEAR if half else QUARTER)
 
 
 def _rank(match: re.Match[str]) -> Figure:
@@ -136,9 +166,12 @@ def _number(match: re.Match[str], text: str) -> Figure:
     values, step = _readings(digits) if digits else ((_spoken(match["words"]),), 1.0)
     if not values:
         return Figure(*match.span(), match[0], "code")
+    if fraction := spellings.FRACTIONS.get((match["fraction"] or "").lower()):
+        values, step = tuple(value + fraction for value in values), 0.1
     unit = spellings.UNITS.get((match["sign"] or match["unit"] or "").lower())
     scale = spellings.SCALES.get((match["scale"] or "").lower(), 1.0)
     scale *= spellings.SCALE_LETTERS.get(letter.lower(), 1.0)
+    scale *= 1e6 if match["sign"] and (match["unit"] or "").lower() == "mm" else 1.0
     scale *= 10.0 ** int((match["power"] or "0").replace("−", "-"))
     scales = [scale, 1.0] if letter in ("m", "t") and not unit else [scale]
     if (
@@ -150,7 +183,7 @@ def _number(match: re.Match[str], text: str) -> Figure:
             size = spellings.SCALES.get(word.removesuffix("s")) or spellings.SCALE_LETTERS.get(word)
             scales += [size] if size else []
             unit = unit if size else spellings.UNITS.get(word, unit)
-    sign = -1 if match["minus"] else 1
+    sign = -1 if match["minus"] or match["debit"] else 1
     bare = match[0] == digits and digits.isdecimal() and len(digits) == 4
     figure = Figure(
         *match.span(),
@@ -164,7 +197,7 @@ def _number(match: re.Match[str], text: str) -> Figure:
         soft=match[0].lower() in ("one", "zero"),
     )
     if match["decade"]:
-        return replace(figure, values=(values[0] % 100,), unit=Unit("decade"))
+        return replace(figure, values=values[:1], unit=DECADE)
     return figure
 
 
@@ -199,6 +232,7 @@ def _as_range(low: Figure, high: Figure, joint: str) -> list[Figure]:
     """In "10-20%" and "$1-2 billion", each end shares what the other spells out."""
     if low.is_year and len(high.text) == 2 and high.text.isdecimal() and joint in "-–":
         year = int(low.values[0]) // 100 * 100 + int(high.text)
+        year += 100 if year < low.values[0] else 0
         return [low, replace(high, values=(*high.values, year), days=(Day(year, 0, 0),))]
     if low.kind != "number" or high.kind != "number" or low.is_year or high.is_year:
         return [low, high]
@@ -206,7 +240,7 @@ def _as_range(low: Figure, high: Figure, joint: str) -> list[Figure]:
         scale = max((s for s in (1e3, 1e6, 1e9, 1e12) if s <= high.step * 1000), default=1)
         scaled = [v * s for s in (scale, scale / 1000) for v in low.values if high.step > 1]
         low = replace(low, values=(*low.values, *(v for v in scaled if v < high.values[0])))
-    if ORDINAL in (low.unit, high.unit) or (joint == " and " and low.soft):
+    if {low.unit, high.unit} & _PLACES or (joint == " and " and low.soft):
         return [low, high]
     return [replace(low, unit=low.unit or high.unit), replace(high, unit=high.unit or low.unit)]
 
@@ -214,6 +248,8 @@ def _as_range(low: Figure, high: Figure, joint: str) -> list[Figure]:
 def _hedged(figure: Figure, text: str) -> Figure:
     hedge = _HEDGE.search(text, max(figure.start - 16, 0), figure.start)
     if hedge is None or figure.kind != "number" or figure.is_year or figure.soft:
+        return figure
+    if figure.unit in (QUARTER, HALF_YEAR):
         return figure
     if hedge[1].lower() == "over" and figure.unit and figure.unit.dimension == "time":
         return figure  # "over three years" is mostly a span of time, not a bound
@@ -244,7 +280,10 @@ def agrees(claimed: Figure, stated: Figure) -> bool:
     ratio = _ratio(claimed.unit, stated.unit)
     if ratio is None:
         return False
-    exact = claimed.is_year or stated.is_year or claimed.unit == ORDINAL
+    if claimed.unit == DECADE:
+        one, two = sorted((claimed.values[0], stated.values[0]))
+        return one in (two, two % 100)
+    exact = claimed.is_year or stated.is_year or claimed.unit in _PLACES
     return any(
         abs(own - value * ratio) <= 1e-9 * abs(own)
         or (not exact and _rounds(claimed, own, value * ratio, converted=ratio != 1))
@@ -254,6 +293,8 @@ def agrees(claimed: Figure, stated: Figure) -> bool:
     )
 
 
+_PLACES = {ORDINAL, QUARTER, HALF_YEAR}
+_NEVER_IMPLIED = ("percent", "decade", "quarter", "half-year")
 _OPPOSED = ({"over", "under"}, {"over", "nearly"})
 
 
@@ -265,7 +306,7 @@ def _ratio(claimed: Unit | None, stated: Unit | None) -> float | None:
     """What turns the stated value into the claim's unit, if anything does."""
     if claimed and stated:
         return stated.size / claimed.size if claimed.dimension == stated.dimension else None
-    return None if _family(claimed or stated) in ("percent", "decade") else 1.0
+    return None if _family(claimed or stated) in _NEVER_IMPLIED else 1.0
 
 
 def _rounds(claimed: Figure, own: float, value: float, converted: bool) -> bool:

@@ -1,5 +1,6 @@
 """Holding each figure of a claim against the figure that stands in its place in the source."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -14,6 +15,7 @@ SAME_PLACE = 1.7
 NEARER = 0.1
 CLEARLY, MARGIN = 1.2, 0.4
 RELATED = 0.2  # a line with less of the claim's words is about something else
+_PIECE_OF_DATE = re.compile(r"\d\d?(?:[a-z]{2})?(?:,? \d{4})?")
 
 
 class Sighting(NamedTuple):
@@ -159,5 +161,7 @@ def respelled(
 def _spelled_alike(claimed: Figure, stated: Figure) -> bool:
     """Whether swapping the two keeps the sentence whole."""
     if claimed.days or stated.days:
-        return claimed.days == stated.days
+        # The "5" of "5-7 March" and the "24" of "FY24" are no dates out of their place.
+        torn = any(_PIECE_OF_DATE.fullmatch(figure.text) for figure in (claimed, stated))
+        return claimed.days == stated.days and not torn
     return claimed.kind == stated.kind and (claimed.unit is None) == (stated.unit is None)

@@ -11,6 +11,8 @@ thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twen
 SMALL = {word: value for value, word in enumerate(_ONES.split())}
 SMALL |= {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
 ORDINALS = {word: value for value, word in enumerate(_PLACES.split(), 1)}
+ORDINALS |= {f"{word[:-1]}ieth": 10 * value for value, word in enumerate(_TENS.split(), 2)}
+FRACTIONS = {"½": 0.5, "¼": 0.25, "¾": 0.75, " and a half": 0.5}
 PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6, "tenth": 10}
 MULTIPLES = {"twice": 2, "double": 2, "doubled": 2, "doubling": 2, "thrice": 3, "triple": 3}
 MULTIPLES |= {"tripled": 3, "trebled": 3, "tripling": 3, "quadrupled": 4}
@@ -47,6 +49,9 @@ class Unit(NamedTuple):
 PERCENT = Unit("percent")
 TIMES = Unit("times")
 ORDINAL = Unit("ordinal")
+QUARTER = Unit("quarter")
+HALF_YEAR = Unit("half-year")
+DECADE = Unit("decade")
 
 _CURRENCIES = {
     "dollar": "$,us$,usd,dollar,dollars,us dollars,u.s. dollars,美元",

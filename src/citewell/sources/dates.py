@@ -6,7 +6,8 @@ from datetime import date
 
 _MONTHS = "january february march april may june july august september october november december"
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+")
-_TIME = re.compile(r"(?<=\d)[t ]\d\d?:\d\d.*$")
+_TIME = re.compile(r"(?<=\d)(?:t|,? (?:at )?)\d\d?:\d\d.*$")
+_QUARTER = re.compile(r"q([1-4])[ -]([12]\d{3})|([12]\d{3})[ -]?q([1-4])")
 
 
 class AmbiguousDateError(ValueError):
@@ -14,7 +15,10 @@ class AmbiguousDateError(ValueError):
 
 
 def span(text: str) -> tuple[date, date]:
-    """The first and last day of the year, month or day that `text` names. Raises ValueError."""
+    """The first and last day of the period or day that `text` names. Raises ValueError."""
+    if quarter := _QUARTER.fullmatch(text.strip().lower()):
+        year, month = int(quarter[2] or quarter[3]), 3 * int(quarter[1] or quarter[4])
+        return date(year, month - 2, 1), date(year, month, monthrange(year, month)[1])
     match _fields(text):
         case [year]:
             return date(year, 1, 1), date(year, 12, 31)
@@ -38,7 +42,7 @@ def _fields(text: str) -> list[int]:
     """The year, then the month and the day as far as they are given."""
     text = _TIME.sub("", _WEEKDAY.sub("", text.strip().lower()))
     text = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", text)
-    text = re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text)
+    text = re.sub(r"(?<=\d)(st|nd|rd|th)\b( of\b)?", "", text)
     parts = re.split(r"[-–/.,\s年月日]+", text.rstrip(".年月日"))
     years = [part for part in parts if re.fullmatch(r"[12]\d{3}", part)]
     numbers = [int(part) for part in parts if re.fullmatch(r"\d\d?", part)]

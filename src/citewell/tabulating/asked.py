@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from citewell.checking import dates
+from citewell.checking import dates, figures
 from citewell.checking.wording import stem, stems
 from citewell.evidence.words import STOPWORDS
 
@@ -13,7 +13,8 @@ _OPENING = re.compile(
     r"|which|what|how many|all|every|each|of|the)\s+)*",
     re.IGNORECASE,
 )
-_QUARTER = re.compile(r"\s*\b(?:in|during) Q([1-4])(?: (?:of )?(\d{4}))?\b", re.IGNORECASE)
+_PERIOD = r"(Q[1-4]|(?:first|second|third|fourth|1st|2nd|3rd|4th)[ -]quarter)(?: (?:of )?(\d{4}))?"
+_QUARTER = re.compile(rf"\s*\b(?:in|during) (?:the )?{_PERIOD}\b(?! of\b)", re.IGNORECASE)
 _SINGULAR = {"are": "is", "were": "was", "have": "has", "do": "does", "aren't": "is not"}
 _SINGULAR |= {"weren't": "was not", "don't": "does not", "haven't": "has not"}
 _AUXILIARIES = {
@@ -71,16 +72,21 @@ class Asked:
             return True
         quarter, year = self.quarter
         days = [(day.year, day.month) for _, _, found in dates.find(text) for day in found]
-        days += [(int(y or 0), 3 * int(q)) for q, y in re.findall(r"\bQ([1-4])(?: (\d{4}))?", text)]
+        named = re.findall(rf"\b{_PERIOD}", text, re.IGNORECASE)
+        days += [(int(y or 0), 3 * _quarter(q)) for q, y in named]
         if not days and (day := re.match(r"(\d{4})-(\d\d)", published or "")):
             days = [(int(day[1]), int(day[2]))]
         return any((m + 2) // 3 == quarter and (y == year or not y or not year) for y, m in days)
 
 
+def _quarter(name: str) -> int:
+    return int(figures.find(name.upper())[0].values[0])
+
+
 def parse(question: str) -> Asked:
     text = question.strip().rstrip("?.! ")
     period = _QUARTER.search(text)
-    quarter = (int(period[1]), int(period[2] or 0)) if period else None
+    quarter = (_quarter(period[1]), int(period[2] or 0)) if period else None
     words = _OPENING.sub("", _QUARTER.sub("", text), count=1).split() or text.split()
     if words[0].lower() == "who" and words[1:]:
         return Asked("", "", _pattern(words[1:], finite=True), quarter)

@@ -4,7 +4,7 @@ import math
 import re
 
 from citewell.checking import figures
-from citewell.checking.spellings import Unit
+from citewell.checking.spellings import HALF_YEAR, ORDINAL, QUARTER, UNITS, Unit
 from citewell.checking.wording import fold, stems
 from citewell.domain.report import ColumnType
 from citewell.tabulating.rows import DraftCell, Value
@@ -26,6 +26,7 @@ def typed(written: str, kind: ColumnType) -> tuple[Value, str | None] | None:
     if kind == "date":
         return (day, None) if (day := _date(written)) else None
     numbers = [figure for figure in figures.find(written) if figure.kind == "number"]
+    numbers = [figure for figure in numbers if figure.unit not in (QUARTER, HALF_YEAR)]
     if len(numbers) != 1:
         return None
     number = float(f"{numbers[0].values[0]:.15g}")
@@ -42,15 +43,17 @@ def _date(written: str) -> str | None:
 
 
 def _unit(unit: Unit | None, written: str) -> str | None:
-    if unit is None:
+    if unit is None or unit == ORDINAL:
         return None
     if code := _CODES.get(unit.dimension.removeprefix("money: ")):
         return code
     if unit.dimension == "percent":
         return "%"
-    words: list[str] = re.findall(r"[^\d\s.,]+", written)
-    signs = [word for word in words if not word.isalpha()]
-    return (signs or words or [unit.dimension])[-1]
+    written = " ".join(written.split())
+    for name in sorted((name for name in UNITS if UNITS[name] == unit), key=len, reverse=True):
+        if spelled := re.search(re.escape(name), written, re.IGNORECASE):
+            return spelled[0]
+    return unit.dimension
 
 
 def stated(written: str, kind: ColumnType, claim: str) -> bool:
