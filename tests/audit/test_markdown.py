@@ -36,6 +36,11 @@ def addresses(text):
         (r"\[63\]", [63]),
         ("[^2]", [2]),
         ("[2, p. 14]", [2]),
+        ("[2, Table 3]", [2]),
+        ("[1]–[3]", [1, 2, 3]),
+        ("[1\u20113]", [1, 2, 3]),
+        ("[1, 2, and 4]", [1, 2, 4]),
+        ("[Source 2]", [2]),
         ("[(1)](https://e.test/1)", [1]),
         ("[[2]](https://e.test/2)", [2]),
         ("【3】", [3]),
@@ -142,6 +147,11 @@ def test_each_section_may_have_its_own_list():
         ("It rose.", [1]),
         ("It rose.", [2]),
     ]
+
+
+def test_a_wrapped_paragraph_above_a_list_without_a_heading_stays_prose():
+    text = "Sales rose [1].\nCosts fell.\n\n- [Annual report](https://e.test/1)"
+    assert stated(text) == [("Sales rose.", [1]), ("Costs fell.", [])]
 
 
 def test_a_section_about_sources_is_prose():

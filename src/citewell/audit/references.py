@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import dropwhile, groupby
 
 from citewell.audit import addresses, marks
 from citewell.reading.draft import MAX_TITLE, one_line
@@ -221,7 +221,8 @@ def _find_last_list(lines: Sequence[_Line]) -> None:
     for is_list, group in groupby(
         lines, lambda n: n.style == "counted" or n.part.kind == "item" or not n.first
     ):
-        run = list(group)
+        # The wrapped lines of the paragraph above are no part of the list.
+        run = list(dropwhile(lambda n: not (n.first or n.style == "counted"), group))
         counted = [at for at, line in enumerate(run) if line.style == "counted"]
         run = run[counted[0] :] if counted else run
         size = len(counted) or sum(line.first for line in run)

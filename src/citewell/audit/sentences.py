@@ -11,19 +11,23 @@ from citewell.audit.limits import MAX_RANGE
 from citewell.reading.markup import Part
 from citewell.reading.sentences import ends_sentence, spans
 
-_NUMBERS = r"\d{1,4}(?: ?[-–—,，、;] ?\d{1,4}){0,200}+"
+_NUMBERS = r"\d{1,4}(?:(?: ?[-‐‑–—−,，、;] ?|,? (?:and|&) )\d{1,4}){0,200}+"
+_NAMED = r"(?i:(?:sources?|references?|refs?\.?|来源)[:：]? ?)"
+_PLACE = r"(?i:pp?\.|pages?|tab(?:le|\.)|fig(?:ure|\.)|sec(?:tion|\.)|ch(?:apter|\.)|§)"
+# IEEE style writes a range as [1]–[3].
+_PARTED_RANGE = re.compile(r"(\[\d{1,4})\][-–]\[(?=\d{1,4}\])")
 _TOKEN = re.compile(
     rf"(?P<code>{marks.CODE}[^{marks.CODE}{marks.END_CODE}]*+{marks.END_CODE})"
     rf"|(?P<opener>[{marks.OPENERS}])(?P<words>[^{marks.OPENERS}{marks.END_LINK}]*+)"
     rf"{marks.END_LINK}?"
     rf"|(?P<url>{addresses.BARE_URL.pattern})"
-    rf"|[\[【［] ?(?P<numbers>{_NUMBERS})"
-    r"(?:†[^\[\]【】]{0,80}|, pp?\. ?[\d–-]{1,11})? ?[\]】］]"
+    rf"|[\[【［] ?{_NAMED}?(?P<numbers>{_NUMBERS})"
+    rf"(?:†[^\[\]【】]{{0,80}}|, {_PLACE} ?[\d.–-]{{1,11}})? ?[\]】］]"
     r"|\[(?P<note>\^[^\s\[\]]{1,50})\]"
     rf"|{marks.RAISED} ?(?P<raised>{_NUMBERS}) ?{marks.END_RAISED}"
-    r"|(?P<small>[⁰¹²³⁴-⁹]{1,4}(?:[,˒][⁰¹²³⁴-⁹]{1,4}){0,50})"
+    r"|(?P<small>[⁰¹²³⁴-⁹]{1,4}(?:[,˒⁻][⁰¹²³⁴-⁹]{1,4}){0,50})"
 )
-_SMALL_DIGITS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹˒", "0123456789,")
+_SMALL_DIGITS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹˒⁻", "0123456789,-")
 _HAS_EXPONENT = re.compile(r"(?:(?<![\w.,])(?:10|\d|[A-Za-z]|[kcmµn]m|ft|mi|mc)|[⁻^])$")
 _RAISED_FIGURE = re.compile(rf"{marks.RAISED}(?=[-−+]?\d)")
 
@@ -99,7 +103,7 @@ def _without_citations(
         return left
 
     # After this, each gap and each link in the text stands for one of `groups`, in order.
-    text = _TOKEN.sub(take, text)
+    text = _TOKEN.sub(take, _PARTED_RANGE.sub(r"\1-", text))
     text = _BRACKETED.sub(lambda match: _as_gaps(match[0]), text)
     if note := _SOURCE_NOTE.search(text, max(len(text) - 2000, 0)):
         text = text[: note.start()] + _as_gaps(text[note.start() :])
@@ -167,8 +171,8 @@ def _is_year(label: str) -> bool:
 
 def _labels(numbers: str) -> Iterator[str]:
     """A range that is too wide, or runs backward, stays one label, which no entry has."""
-    for item in re.split("[,，、;]", numbers):
-        ends = [int(end) for end in re.split("[-–—]", item)]
+    for item in re.split(",? (?:and|&) |[,，、;]", numbers):
+        ends = [int(end) for end in re.split("[-‐‑–—−]", item)]
         if len(ends) <= 2 and 0 <= ends[-1] - ends[0] < MAX_RANGE:
             yield from map(str, range(ends[0], ends[-1] + 1))
         else:
