@@ -9,14 +9,28 @@ from pydantic import BaseModel
 T = TypeVar("T", bound=BaseModel)
 
 _TAGS = "think|thinking|thought|reasoning"
-_THOUGHT = re.compile(rf"<({_TAGS})>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
-# Some chat templates open the tag themselves, so that the reply only closes it.
-_UNOPENED_THOUGHT = re.compile(rf"\A.*</(?:{_TAGS})>", re.DOTALL | re.IGNORECASE)
-_FENCED_WHOLE = re.compile(r"\A```(?:markdown|md)?[ \t]*\n(.*?)(?:\n```)?\Z", re.DOTALL)
+# A tag in a code span or a JSON string is only spoken of, as in a report on reasoning models.
+_SPOKEN_OF = (
+    r"(?<!`)`[^`\n]{1,200}`(?!`)"
+    r'|(?:(?<=[:,\[])|(?<=[:,\[ ] ))"(?:[^"\\\n]|\\.)*+"(?=\s*[,\]}])'
+)
+_THOUGHT = re.compile(
+    rf"{_SPOKEN_OF}|<(?P<opened>{_TAGS})>.*?(?:</(?P=opened)>|\Z)|(?P<closing></(?:{_TAGS})>)",
+    re.DOTALL | re.IGNORECASE,
+)
+_FENCED_WHOLE = re.compile(r"\A```(?i:markdown|md)?[ \t\r]*\n(.*?)(?:\r?\n```)?\Z", re.DOTALL)
 
 
 def without_thinking(text: str) -> str:
-    return _UNOPENED_THOUGHT.sub("", _THOUGHT.sub("", text)).lstrip()
+    kept: list[str] = []
+    position = 0
+    for found in _THOUGHT.finditer(text):
+        if found["closing"]:  # some chat templates open the tag themselves
+            kept, position = [], found.end()
+        elif found["opened"]:
+            kept.append(text[position : found.start()])
+            position = found.end()
+    return "".join([*kept, text[position:]]).lstrip()
 
 
 def prose(text: str) -> str:
