@@ -9,6 +9,7 @@ from citewell.store import log
 from citewell.store.database import Database, DatabaseDownError
 
 TICK_SECONDS = 0.1
+RETRY_SECONDS = 1.0
 
 logger = logging.getLogger(__name__)
 
@@ -81,6 +82,10 @@ class Feed:
                 found = await asyncio.to_thread(log.read, self._database, after)
             except DatabaseDownError as error:
                 logger.warning("Streams are waiting: %s", error)
+                continue
+            except Exception:
+                logger.exception("Events could not be read")
+                await asyncio.sleep(RETRY_SECONDS)
                 continue
             for run_id, run in watched.items():
                 run.read_at, run.gone = self._tick, run_id not in found

@@ -71,11 +71,14 @@ class Service:
                 raise UsageError(f"Only these types can be checked: {', '.join(READERS)}.")
         options = options.model_copy(update={"audit": f"{UPLOAD}{upload_id}"})
         try:
-            return self._start(owner, f"Check of {name}", options, [], order, once)
+            run_id = self._create(owner, f"Check of {name}", options, [], order, once)
         except Exception:
             if pasted:
                 self.uploads.delete(owner, pasted)
             raise
+        if pasted and self.store.options(run_id).audit != options.audit:
+            self.uploads.delete(owner, pasted)  # a repeat, whose run has its own copy
+        return self._started(run_id)
 
     def refresh(self, owner: str, run_id: str, order: orders.Spending, once: str | None) -> str:
         store, earlier = self.store, self.report(owner, run_id)
@@ -84,7 +87,7 @@ class Service:
         inherited = refreshing(earlier, stored, store.topics(run_id))
         options = self.offer.spending(order, inherited.model_copy(update={"docs": stored.docs}))
         own = [d for d in store.documents(run_id).values() if d.url.startswith(UPLOAD)]
-        return self._start(owner, earlier.question, options, own, order, once)
+        return self._started(self._create(owner, earlier.question, options, own, order, once))
 
     def answer(self, owner: str, run_id: str, approved: bool, feedback: str | None) -> int:
         """Go on after a pause. Gives the number of the run's last event before that."""
@@ -123,9 +126,9 @@ class Service:
         sent = [self.uploads.document(owner, upload_id) for upload_id in order.uploads]
         names = [*options.uploads, *(document.title for document in sent)]
         options = options.model_copy(update={"uploads": names})
-        return self._start(owner, question, options, [*having, *sent], order, once)
+        return self._started(self._create(owner, question, options, [*having, *sent], order, once))
 
-    def _start(
+    def _create(
         self,
         owner: str,
         question: str,
@@ -138,7 +141,9 @@ class Service:
         if once:
             asked = json.dumps([type(order).__name__, options.refreshes, order.model_dump()])
             served = Served(owner, sha256(json.dumps([owner, once])), sha256(asked))
-        run_id = self.store.create(question, options, having, served)
+        return self.store.create(question, options, having, served)
+
+    def _started(self, run_id: str) -> str:
         self._dispatch(run_id)
         return run_id
 

@@ -112,6 +112,7 @@ class Store:
         where = [runs.c.question.icontains(having, autoescape=True)]
         where += [] if owner is None else [runs.c.owner == owner]
         if after:
+            self.summary(after, owner)  # or else a deleted run would pass for the end of the list
             anchor = runs.alias()
             made = sa.select(anchor.c.created_at).where(anchor.c.id == after).scalar_subquery()
             where.append(
