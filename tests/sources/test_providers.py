@@ -212,6 +212,19 @@ def test_ddgs_uses_its_library_when_it_has_no_server(provider, monkeypatch):
         search("ddgs", page=2)
 
 
+def test_the_ddgs_server_is_not_asked_again_for_what_it_did_not_find(provider):
+    standin = provider("ddgs")
+    standin.always = json_reply({"detail": "Search failed: No results found."}, 500)
+    with pytest.raises(ServiceError, match="found nothing"):
+        search("ddgs")
+    assert len(standin.server.requests) == 1
+
+
+def test_tavily_can_be_asked_for_a_single_day(provider):
+    provider("tavily", WORKS)
+    assert len(search("tavily", since=date(2024, 3, 9), until=date(2024, 3, 9))) == 2
+
+
 def test_a_base_url_may_hold_the_start_of_the_path(provider, monkeypatch):
     url = provider("semantic-scholar", WORKS).server.url
     monkeypatch.delenv("CITEWELL_SEMANTIC_SCHOLAR_URL")

@@ -41,6 +41,19 @@ class CutOff:
 
 
 @dataclass
+class Refusal:
+    """No text, and the protocol's own sign that this is on purpose."""
+
+
+@dataclass
+class BrokenStream:
+    """The start of `text`, then an error event or, without a `failure`, a closed connection."""
+
+    text: str
+    failure: "Failure | None" = None
+
+
+@dataclass
 class Failure:
     status: int
     message: str = "Something went wrong."
@@ -65,7 +78,7 @@ def events(items):
 
 
 class Model:
-    """`script(call)` gives text, a dict (sent as JSON), CutOff, Failure or a raw Reply."""
+    """`script(call)` gives text, a dict (sent as JSON), one of the classes above, or a Reply."""
 
     key = "sk-test-0123456789"
 
@@ -90,6 +103,13 @@ class Model:
             return answer
         if isinstance(answer, Failure):
             return json_reply(protocol.error(answer), answer.status, answer.headers)
+        if isinstance(answer, Refusal):
+            return json_reply(protocol.refusal(request))
+        if isinstance(answer, BrokenStream):
+            start = list(protocol.reply(request, answer.text, False, 1, 1).body)[:4]
+            name = "error" if call.protocol == "anthropic" else None
+            end = [(name, protocol.error(answer.failure))] if answer.failure else []
+            return Reply([*start, *events(end).body], content_type="text/event-stream")
         cut = isinstance(answer, CutOff)
         text = answer.text if cut else answer if isinstance(answer, str) else json.dumps(answer)
         return protocol.reply(request, text, cut, tokens(call.text), tokens(text))
@@ -114,6 +134,11 @@ class OpenAI:
     def error(self, failure):
         kind = "invalid_request_error" if failure.status < 500 else "server_error"
         return {"error": {"message": failure.message, "type": kind, "code": failure.code}}
+
+    def refusal(self, request):
+        body = json.loads(self.reply(request, None, False, 9, 9).body)
+        body["choices"][0]["message"]["refusal"] = "I cannot help with that."
+        return body
 
     def read(self, body):
         system = [m for m in body["messages"] if m["role"] in ("system", "developer")]
@@ -160,6 +185,10 @@ class Anthropic:
         kind = self.kinds.get(failure.status, "api_error")
         return {"type": "error", "error": {"type": kind, "message": failure.message}}
 
+    def refusal(self, request):
+        body = json.loads(self.reply(request, "", False, 9, 9).body)
+        return body | {"content": [], "stop_reason": "refusal"}
+
     def read(self, body):
         turns = [_text(message["content"]) for message in body["messages"]]
         schema = body.get("output_config", {}).get("format", {}).get("schema")
@@ -205,6 +234,9 @@ class Gemini:
     def error(self, failure):
         status = self.statuses.get(failure.status, "UNAVAILABLE")
         return {"error": {"code": failure.status, "message": failure.message, "status": status}}
+
+    def refusal(self, request):
+        return {"promptFeedback": {"blockReason": "PROHIBITED_CONTENT"}}
 
     def read(self, body):
         turns = [_text(content["parts"]) for content in body["contents"]]

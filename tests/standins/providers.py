@@ -52,6 +52,8 @@ def tag(name, value):
 def tavily(request, works):
     if request.headers.get("Authorization") != f"Bearer {KEY}":
         return json_reply({"detail": {"error": "Unauthorized: invalid API key."}}, 401)
+    if (start := request.json.get("start_date")) and start == request.json.get("end_date"):
+        return json_reply({"detail": {"error": "start_date and end_date cannot be the same"}}, 400)
     results = [
         {"url": w.url, "title": w.title, "content": w.text, "published_date": w.date}
         for w in works[: request.json["max_results"]]

@@ -1,9 +1,13 @@
 """Building the Pydantic AI model behind a name. Each vendor's SDK is imported only when used."""
 
+import re
+import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import httpx2
+from pydantic_ai.exceptions import DeprecatedModelWarning
 from pydantic_ai.models import Model
 from pydantic_ai.settings import ModelSettings
 
@@ -29,6 +33,8 @@ class Client:
     small: bool = False  # follows only short instructions over little evidence
     settings: ModelSettings = field(default_factory=ModelSettings)
     searcher: Model | None = None  # for the vendor's web search, where `model` cannot do it
+    renamed: Model | None = None  # `model`, with the other name for its limit on tokens
+    notice: str | None = None  # for the user to hear once
 
 
 def connect(name: str, settings: Settings) -> Client:
@@ -43,7 +49,24 @@ def connect(name: str, settings: Settings) -> Client:
     if provider == "ollama":
         return Client(model, http, settings.context_tokens or OLLAMA_WINDOW, free=True)
     window = settings.context_tokens or model.context_window or UNKNOWN_WINDOW
-    return Client(model, http, window, searcher=_responses(model) if provider == "openai" else None)
+    notice = _deprecation(name, model)
+    if provider != "openai":
+        return Client(model, http, window, notice=notice)
+    renamed = _openai(model_name, key, url, http, renamed=True)
+    return Client(model, http, window, searcher=_responses(model), renamed=renamed, notice=notice)
+
+
+def _deprecation(name: str, model: Model) -> str | None:
+    """A sentence in place of the library's warning, which would break into the terminal."""
+    deprecation = model.profile.get("deprecation")
+    if deprecation is None:
+        return None
+    warnings.filterwarnings(
+        "ignore", f"Model '{re.escape(model.model_id)}'", DeprecatedModelWarning
+    )
+    when = f" Its retirement date is {day}." if (day := deprecation.retirement_date) else ""
+    instead = f" The vendor recommends {other}." if (other := deprecation.replacement) else ""
+    return f"{name} is deprecated.{when}{instead}"
 
 
 def _responses(chat: Model) -> Model:
@@ -66,12 +89,18 @@ def _local(path: Path, window: int) -> Client:
     )
 
 
-def _openai(name: str, key: str | None, url: str | None, http: httpx2.AsyncClient) -> Model:
+def _openai(
+    name: str, key: str | None, url: str | None, http: httpx2.AsyncClient, renamed: bool = False
+) -> Model:
     from pydantic_ai.models.openai import OpenAIChatModel
+    from pydantic_ai.profiles.openai import OpenAIModelProfile
     from pydantic_ai.providers.openai import OpenAIProvider
 
     provider = OpenAIProvider(base_url=url, api_key=key or "unused", http_client=http)
-    return OpenAIChatModel(name, provider=provider)
+    # OpenAI wants `max_completion_tokens`. Many other servers ignore it, and read `max_tokens`.
+    own = url is None or bool(re.match(VENDORS["openai"].family or "", name))
+    profile = OpenAIModelProfile(openai_chat_supports_max_completion_tokens=own != renamed)
+    return OpenAIChatModel(name, provider=provider, profile=profile)
 
 
 def _anthropic(name: str, key: str | None, url: str | None, http: httpx2.AsyncClient) -> Model:
@@ -98,4 +127,9 @@ def _ollama(name: str, key: str | None, url: str | None, http: httpx2.AsyncClien
     return OllamaModel(name, provider=provider)
 
 
-_BUILDERS = {"openai": _openai, "anthropic": _anthropic, "gemini": _gemini, "ollama": _ollama}
+_BUILDERS: dict[str, Callable[[str, str | None, str | None, httpx2.AsyncClient], Model]] = {
+    "openai": _openai,
+    "anthropic": _anthropic,
+    "gemini": _gemini,
+    "ollama": _ollama,
+}

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_ai import direct, messages
 from pydantic_ai.exceptions import AgentRunError, UserError
-from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.native_tools import WebSearchTool
 from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.settings import ModelSettings
@@ -17,7 +17,7 @@ from pydantic_ai.usage import RequestUsage
 
 from citewell.domain.errors import UsageError
 from citewell.domain.report import Usage
-from citewell.llm import replies
+from citewell.llm import failures, replies
 from citewell.llm.budget import Price
 from citewell.llm.clients import Client
 from citewell.llm.errors import (
@@ -26,7 +26,6 @@ from citewell.llm.errors import (
     RequestRejectedError,
     UnusableReplyError,
 )
-from citewell.llm.failures import explain
 from citewell.llm.prompts import Prompt, clip, tokens
 from citewell.llm.roles import Shared
 from citewell.net.retry import with_retries
@@ -71,6 +70,9 @@ class LanguageModel:
         self._shared = shared
         self._record = shared.record
         self._takes_schema = bool(client.model.profile.get("supports_json_schema_output"))
+        self._model = client.model
+        self._ceiling: int | None = None  # the longest reply, once the server has named it
+        self._notice = client.notice
 
     async def aclose(self) -> None:
         await self._client.http.aclose()
@@ -141,21 +143,28 @@ class LanguageModel:
             async with reserving as allowance, self._record.paying() as refusal:
                 if refusal:
                     raise BudgetSpentError(refusal)
+                if notice := self._notice:
+                    self._notice = None
+                    self._record.say("model", notice)
                 with self._shared.tracing.model_call(self.name, prompt) as traced:
                     response = await self._retried(lambda: self._attempt(call, allowance))
                     reply = Reply(
                         # Half of a surrogate pair is valid in JSON, but cannot be stored.
                         (response.text or "").encode(errors="replace").decode(),
-                        response.finish_reason in ("length", "content_filter", "error"),
+                        failures.cut_off(response),
                         _found_urls(response) if call.searches else [],
                     )
                     usage = self._usage(call, reply.text, response)
                     counts = usage.model_dump(include={"input_tokens", "output_tokens"})
                     traced |= {"role": "assistant", "content": reply.text, "usage_metadata": counts}
-            return reply._asdict(), usage
+            declined = failures.refusal(response, self.name, self._shared.settings)
+            return reply._asdict() | ({"declined": declined} if declined else {}), usage
 
         request = ["model", self.name, prompt.instructions, *prompt.turns]
-        return Reply(**await self._record.once(request, pay))
+        stored = await self._record.once(request, pay)
+        if "declined" in stored:  # raised only now, so that the call is counted
+            raise UnusableReplyError(stored["declined"])
+        return Reply(**stored)
 
     async def _retried(
         self, attempt: Callable[[], Awaitable[messages.ModelResponse]]
@@ -175,7 +184,27 @@ class LanguageModel:
         return response
 
     async def _request(self, call: _Call, allowance: int, native: bool) -> messages.ModelResponse:
-        model = (call.searches and self._client.searcher) or self._client.model
+        """A server that objects to the size or the name of the limit is asked in its own terms."""
+        while True:
+            model, most = self._model, min(allowance, self._ceiling or allowance)
+            try:
+                response = await self._send(model, call, most, native)
+            except failures.CeilingError as error:
+                if error.most >= most:
+                    raise
+                self._ceiling = error.most
+            except failures.LimitNameError:
+                if self._client.renamed is None or model is self._client.renamed:
+                    raise
+                self._model = self._client.renamed
+            else:
+                failures.raise_if_broken(response, self.name)
+                return response
+
+    async def _send(
+        self, model: Model, call: _Call, allowance: int, native: bool
+    ) -> messages.ModelResponse:
+        model = (call.searches and self._client.searcher) or model
         limits = ModelSettings(max_tokens=allowance, max_retries=0)
         options: dict[str, Any] = {
             "model_settings": self._client.settings | limits,
@@ -194,7 +223,7 @@ class LanguageModel:
         except UserError as error:
             raise RequestRejectedError(f"{self.name} cannot do that: {error.message}") from None
         except AgentRunError as error:
-            raise explain(error, self.name, self._shared.settings) from None
+            raise failures.explain(error, self.name, self._shared.settings) from None
 
     def _cost(self, response: messages.ModelResponse) -> float | None:
         try:

@@ -32,16 +32,19 @@ class TransientError(ServiceError):
 async def with_retries(
     call: Callable[[], Awaitable[T]], seconds: float, on_wait: Callable[[str], None]
 ) -> T:
-    """Repeat `call` after each TransientError, for up to `seconds` from the first attempt."""
+    """Repeat `call` after each TransientError, for up to `seconds` from the first one."""
     clock = asyncio.get_running_loop().time
     began, backoff = clock(), FIRST_WAIT
+    deadline = None
     while True:
         try:
             return await call()
         except TransientError as error:
             wait = max(error.retry_after or 0, backoff * random.uniform(0.8, 1.2))
-            patience = seconds if error.patience is None else min(seconds, error.patience)
-            if clock() - began + wait > patience:
+            # A model may write for longer than `seconds` before its stream fails.
+            deadline = deadline or clock() + seconds
+            last = deadline if error.patience is None else min(deadline, began + error.patience)
+            if clock() + wait > last:
                 raise
             on_wait(f"{error} Trying again in {wait:.0f} s.")
         await asyncio.sleep(wait)

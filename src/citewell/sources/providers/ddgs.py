@@ -12,6 +12,8 @@ from citewell.sources.providers.wording import with_sites
 
 # Blocking lasts, and asking again and again prolongs it.
 PATIENCE_SECONDS = 5.0
+# The library says the same when every engine blocks it, so this may be an outage.
+_NOTHING = "ddgs found nothing, or its search engines blocked it."
 
 
 class _Result(Shape):
@@ -43,6 +45,12 @@ class Ddgs(Provider):
             reply = _Reply.model_validate({"results": await http.call(partial(_scrape, request))})
         return [Hit(url=one.href, title=one.title, snippet=one.body) for one in reply.results]
 
+    def meaning(self, status: int, body: bytes) -> int:
+        """The API server turns each of the library's exceptions into a 500."""
+        if status == 500 and b"No results found" in body:
+            raise ServiceError(_NOTHING)
+        return status
+
 
 def _scrape(request: dict[str, str | int]) -> object:
     library, errors = import_module("ddgs"), import_module("ddgs.exceptions")
@@ -50,7 +58,6 @@ def _scrape(request: dict[str, str | int]) -> object:
         return library.DDGS().text(**request)
     except errors.DDGSException as error:
         if "No results found" in str(error):
-            # The library says the same when every engine blocks it, so this may be an outage.
-            raise ServiceError("ddgs found nothing, or its search engines blocked it.") from None
+            raise ServiceError(_NOTHING) from None
         message = f"ddgs could not reach its search engines ({type(error).__name__})."
         raise TransientError(message, patience=PATIENCE_SECONDS) from None

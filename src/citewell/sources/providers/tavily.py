@@ -1,5 +1,7 @@
 """Tavily's web search."""
 
+from datetime import timedelta
+
 from citewell.sources.providers.base import Hit, Http, Provider, Query
 from citewell.sources.providers.parsing import Shape
 
@@ -27,12 +29,15 @@ class Tavily(Provider):
         skipped = (query.page - 1) * query.limit
         if skipped >= MAX_RESULTS:
             return []
+        until = query.until
+        if until and until == query.since:  # equal dates are refused with a 400
+            until += timedelta(days=1)
         request = {
             "query": query.text[:MAX_QUERY_CHARACTERS],
             "max_results": min(skipped + query.limit, MAX_RESULTS),
             "search_depth": "basic",
             "start_date": query.since and query.since.isoformat(),
-            "end_date": query.until and query.until.isoformat(),
+            "end_date": until and until.isoformat(),
             "include_domains": query.sites,
             "exclude_domains": query.exclude_sites,
         }
