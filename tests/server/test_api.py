@@ -74,6 +74,7 @@ def test_review_pauses_a_rejection_replans_and_only_one_resume_wins(api, model):
     assert sorted(reply.status_code for reply in replies) == [200, 409, 409, 409]
     [third] = [list(frames(r.text.splitlines())) for r in replies if r.status_code == 200]
     assert third[-1].event == "done" and api.events(run) == first + second + third
+    assert api.sse(f"/api/research/{run}/events") == first
 
 
 def test_a_clarification_is_answered(api, scripted):

@@ -83,7 +83,10 @@ class Client(httpx2.Client):
         return reply.json()["thread_id"]
 
     def events(self, run, after=0):
-        return self.sse(f"/api/research/{run}/events", **{"Last-Event-ID": str(after)})
+        """A stream closes at each pause or failure, so it is opened until it brings nothing."""
+        found = self.sse(f"/api/research/{run}/events", **{"Last-Event-ID": str(after)})
+        more = found and found[-1].event != "done"
+        return found + self.events(run, found[-1].id) if more else found
 
     def state(self, run):
         return self.get(f"/api/research/{run}/state").json()

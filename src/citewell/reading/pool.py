@@ -22,6 +22,10 @@ DEADLINE = 120.0  # seconds for one file, not counting its wait for a free worke
 
 # With -P, a module in the user's current directory cannot shadow one that the worker imports.
 COMMAND = (sys.executable, "-P", "-m", worker.__name__)
+# A page among links, which takes the slowest of the parsers to load.
+_SAMPLE = b"<html><body>%s<p>This page is read only to load the parser.</p></body></html>" % (
+    b'<p><a href="/">Elsewhere</a></p>' * 8
+)
 
 
 class ReaderPool:
@@ -48,6 +52,11 @@ class ReaderPool:
         self._closed = True
         self._idle.clear()
         await asyncio.gather(*map(self._stop, list(self._running)))
+
+    async def warm_up(self) -> None:
+        """Have two workers load what they need for HTML."""
+        if not self._running:
+            await asyncio.gather(*(self.read_bytes(_SAMPLE, "sample.html") for _ in range(2)))
 
     async def read_file(self, path: Path) -> Document:
         path = path.absolute()

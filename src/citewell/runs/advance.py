@@ -16,6 +16,7 @@ from citewell.domain.errors import CitewellError, ServiceError, UsageError
 from citewell.domain.events import Finished, Written
 from citewell.domain.options import Options
 from citewell.domain.report import ENDED, Problem, Report
+from citewell.llm.names import NONE
 from citewell.runs.outcome import Outcome
 from citewell.settings import Settings
 from citewell.store.database import DatabaseDownError
@@ -136,7 +137,8 @@ class Runner:
     ) -> Mapping[str, Any] | None:
         """Keeps `state` up to date. Returns what the run is paused for, if it is."""
         # LangGraph takes over a second to import. Files are read and models load meanwhile.
-        context.library.open()
+        if context.options.docs or context.roles.name("research") == NONE:
+            context.library.open()
         workflow = await asyncio.to_thread(import_module, "citewell.workflows.graph")
         from langgraph.graph import StateGraph
         from langgraph.types import Command

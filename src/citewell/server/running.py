@@ -21,6 +21,7 @@ from citewell.serving.legs import Legs
 from citewell.serving.offer import Offer
 from citewell.serving.service import Service
 from citewell.serving.worker import BEAT_SECONDS, working
+from citewell.store.database import DatabaseDownError
 from citewell.store.queue import Queue
 from citewell.store.runs import Store
 
@@ -115,8 +116,11 @@ async def serve_stdio(offer: Offer) -> None:
         async def beat() -> None:
             while True:
                 await asyncio.sleep(BEAT_SECONDS)
-                await asyncio.to_thread(queue.beat, name)
-                await legs.reconcile()
+                try:
+                    await asyncio.to_thread(queue.beat, name)
+                    await legs.reconcile()
+                except DatabaseDownError as error:
+                    logger.warning("A heartbeat failed: %s", error)
 
         queue.beat(name)
         beating = asyncio.create_task(beat())

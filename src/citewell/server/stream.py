@@ -21,7 +21,11 @@ def stream(feed: Feed, run_id: str, after: int) -> EventStream:
         yield ": open\n\n"
         async with aclosing(feed.follow(run_id, after, KEEP_ALIVE_SECONDS)) as batches:
             async for batch in batches:
-                yield "".join(_frame(run_id, *entry) for entry in batch) or ": keep-alive\n\n"
+                ends = [at for at, entry in enumerate(batch, 1) if entry.data["kind"] == "finished"]
+                sent = batch[: min(ends, default=None)]
+                yield "".join(_frame(run_id, *entry) for entry in sent) or ": keep-alive\n\n"
+                if ends:
+                    return
 
     headers = {"X-Accel-Buffering": "no", "Location": f"/api/research/{run_id}/state"}
     return EventStream(frames(), headers=headers)

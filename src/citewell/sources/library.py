@@ -64,6 +64,7 @@ class Library:
         self._shelves = Shelves(record)
         self._searches: set[asyncio.Task[list[Hit]]] = set()
         self._opening: asyncio.Task[None] | None = None
+        self._warming: asyncio.Task[None] | None = None
 
     @property
     def places(self) -> list[str]:
@@ -85,8 +86,16 @@ class Library:
             self._opening = asyncio.create_task(self._open(embedding_seconds))
         return self._opening
 
+    def warm_up(self) -> None:
+        """Start the parsers for web pages, so that they are ready when the first search is."""
+        if self._web.kinds and self._warming is None:
+            self._warming = asyncio.create_task(self._pool.warm_up())
+
     async def aclose(self) -> None:
-        tasks: list[asyncio.Task[Any]] = [*self._searches, *filter(None, [self._opening])]
+        tasks: list[asyncio.Task[Any]] = [
+            *self._searches,
+            *filter(None, [self._warming, self._opening]),
+        ]
         tasks += self._collecting.values()
         for task in tasks:
             task.cancel()

@@ -13,7 +13,6 @@ from citewell.evidence import words
 from citewell.llm import tasks
 from citewell.llm.budget import RESEARCH_SHARE
 from citewell.llm.errors import AVOIDABLE
-from citewell.llm.names import NONE
 from citewell.workflows.context import Context
 from citewell.workflows.state import State, Topic, results
 from citewell.writing.markup import plain
@@ -25,9 +24,10 @@ _REFERS_BACK = re.compile(r"\b(its?|they|them|their|th[ai][st]|th[eo]se|s?he|his
 
 async def scope(state: State, context: Context) -> State:
     options, question = context.options, state["question"]
-    if context.roles.name("writer") != NONE:
-        context.verifier.warm_up()
     model = await context.roles.get("research")
+    # From here on the CPU mostly waits for the model, so the rest is loaded meanwhile.
+    context.library.open()
+    context.library.warm_up()
     # On a CPU each turn of a small model takes most of a minute, and adds little.
     depth = options.depth or ("quick" if model and model.small else "standard")
     as_asked = State(depth=depth, brief=_standing_alone(question, context), doubts=[])
@@ -35,6 +35,7 @@ async def scope(state: State, context: Context) -> State:
         return as_asked
 
     context.record.say("scope", "Working out what is asked")
+    context.verifier.warm_up()
     turns = [f"Request: {question}", state.get("clarified") or ""]
     if earlier := options.follows:
         turns.append(f"It follows research on: {earlier.brief}\nThat found: {earlier.summary}")

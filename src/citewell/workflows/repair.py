@@ -10,6 +10,7 @@ import asyncio
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from citewell.checking.claims import Case, Claim, Excerpt, Judgement
 from citewell.checking.facts import states_fact
@@ -21,6 +22,9 @@ from citewell.llm import judging
 from citewell.workflows.context import Context
 from citewell.writing.draft import read_draft
 
+# Statements go to the judge in groups of this many, while the writer goes on. The groups depend on
+# the text alone, so a resumed run asks the same questions and finds them in its journal.
+GROUP = 14
 PASSAGES_PER_REWRITE = 2
 # A rewrite must keep this share of its sentence's words, or it is another sentence.
 KEPT_WORDS = 0.3
@@ -42,11 +46,15 @@ class Repair:
         self._evidence = evidence
         self._context = context
         self._verifier = context.verifier
+        self._groups: dict[tuple[Any, ...], asyncio.Future[list[Judgement]]] = {}
 
     def begin(self, parts: Sequence[Part]) -> None:
         """Start checking these parts while the writer goes on."""
-        for placed in _statements(parts):
+        statements = list(_statements(parts))
+        for placed in statements:
             self._verifier.begin(self._case(placed, self._evidence))
+        for start in range(0, len(statements) - GROUP + 1, GROUP):
+            self._decision(statements[start : start + GROUP], self._evidence, widen=True)
 
     async def run(self, parts: Sequence[Part]) -> None:
         """Give every sentence its verdict and quotes, rewording some in place."""
@@ -73,11 +81,27 @@ class Repair:
     async def _judge(
         self, statements: Sequence[_Placed], evidence: Sequence[Passage], widen: bool
     ) -> None:
-        cases = [self._case(placed, evidence) for placed in statements]
-        judgements = []
-        for placed, checking in zip(statements, [*map(self._verifier.begin, cases)], strict=True):
-            judgements.append(await asyncio.shield(checking))
-            _apply(judgements[-1], placed.sentence)
+        groups = [statements[start : start + GROUP] for start in range(0, len(statements), GROUP)]
+        decisions = [self._decision(group, evidence, widen) for group in groups]
+        # The local verdicts stand if the time runs out before the rest.
+        for placed in statements:
+            checking = self._verifier.begin(self._case(placed, evidence))
+            _apply(await asyncio.shield(checking), placed.sentence)
+        for group, decision in zip(groups, decisions, strict=True):
+            for placed, judgement in zip(group, await decision, strict=True):
+                _apply(judgement, placed.sentence)
+
+    def _decision(
+        self, group: Sequence[_Placed], evidence: Sequence[Passage], widen: bool
+    ) -> asyncio.Future[list[Judgement]]:
+        key = (widen, *((placed.claim, *placed.sentence.cites) for placed in group))
+        if key not in self._groups:
+            cases = [self._case(placed, evidence) for placed in group]
+            self._groups[key] = self._verifier.alongside(self._decide(cases, widen))
+        return self._groups[key]
+
+    async def _decide(self, cases: Sequence[Case], widen: bool) -> list[Judgement]:
+        judgements = await self._verifier.check(cases)
         if widen:
             everything = [Excerpt.whole(d) for d in self._context.library.usable_documents()]
             failing = [i for i, judgement in enumerate(judgements) if judgement.verdict in FAILING]
@@ -86,9 +110,7 @@ class Repair:
                 # Among many pages something always comes close, so a near miss does not count.
                 if judgement.verdict == "supported" and not judgement.borderline:
                     judgements[index] = judgement
-        judgements = await self._verifier.second_opinions(cases, judgements)
-        for placed, judgement in zip(statements, judgements, strict=True):
-            _apply(judgement, placed.sentence)
+        return await self._verifier.second_opinions(cases, judgements)
 
     async def _reword(self, failing: Sequence[_Placed], written: set[str]) -> None:
         record = self._context.record

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Coroutine, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from citewell.checking.claims import Case, Claim, Excerpt, Judgement
 from citewell.domain.documents import Document
@@ -19,6 +19,8 @@ from citewell.store.record import Record
 if TYPE_CHECKING:
     from citewell.checking.checker import Checker
 
+T = TypeVar("T")
+
 _SCORES = {"supported": 0.8, "partial": 0.4, "unsupported": 0.1, "contradicted": 0.0}
 _Key = tuple[Claim, tuple[Span, ...]]
 
@@ -30,12 +32,16 @@ class Verifier:
         self._record = record
         self._local: dict[_Key, asyncio.Future[Judgement]] = {}
         self._warming: asyncio.Task[None] | None = None
+        self._others: list[asyncio.Future[Any]] = []
 
     def warm_up(self) -> None:
         """Load the checker's model in the background, so that it is ready when the writer is."""
-        self._warming = self._warming or asyncio.create_task(
-            asyncio.to_thread(self.checker.warm_up)
-        )
+        self._warming = self._warming or self.alongside(asyncio.to_thread(self.checker.warm_up))
+
+    def alongside(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        """Start work that is given up when the verifier closes."""
+        self._others.append(task := asyncio.create_task(work))
+        return task
 
     async def verify(self, cases: Sequence[Case]) -> list[Judgement]:
         """One judgement for each case. A checker or judge that fails is noted, never raised."""
@@ -54,7 +60,7 @@ class Verifier:
         return self._local[key]
 
     async def aclose(self) -> None:
-        pending: list[asyncio.Future[Any]] = [*self._local.values(), *filter(None, [self._warming])]
+        pending: list[asyncio.Future[Any]] = [*self._local.values(), *self._others]
         for future in pending:
             future.cancel()
         await asyncio.gather(*pending, return_exceptions=True)

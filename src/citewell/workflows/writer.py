@@ -51,6 +51,7 @@ async def _write(state: State, passages: Sequence[Passage], context: Context) ->
     parts: list[Part] = []
     if model := await context.roles.get("writer"):
         record.say("writer", "Writing the report")
+        context.verifier.warm_up()
         try:
             parts = await _written(model, state, passages, context)
             if any(sentence.quotes for part in parts for sentence in part.sentences):
@@ -64,7 +65,9 @@ async def _write(state: State, passages: Sequence[Passage], context: Context) ->
     quoted = await asyncio.to_thread(digest, question, best, record.documents, ranker)
     if not parts:
         record.emit(Draft(text=Citations(record.documents).render(quoted)))
-    return [*parts, *quoted]
+    # What the model claimed stays in view, marked. Words that claim nothing are only in the way.
+    claimed = any(s.verdict != "uncited" for part in parts for s in part.sentences)
+    return [*parts, *quoted] if claimed else quoted
 
 
 async def _written(

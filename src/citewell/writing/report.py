@@ -28,9 +28,7 @@ def with_body(report: Report, parts: Sequence[Part], citations: Citations) -> Re
     sources = "\n".join(entries) or "Nothing was cited."
     tagged = report.model_copy(
         update={
-            "markdown": _page(
-                report, body + checks, f"## Sources\n\n{sources}"
-            ),
+            "markdown": _page(report, body + checks, f"## Sources\n\n{sources}"),
             "statements": citations.statements,
             "sources": citations.sources,
             "brief": _brief(parts, report.gaps, citations.sources),

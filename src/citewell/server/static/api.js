@@ -31,6 +31,7 @@ export async function* events(run, signal) {
     try {
       const reply = await send(`/research/${run}/events`, { signal, headers: { "Last-Event-ID": last.id } });
       const reader = reply.body.pipeThrough(new TextDecoderStream()).getReader();
+      const before = last;
       let held = "";
       for (let piece; !(piece = await reader.read()).done; ) {
         const frames = (held + piece.value).split("\n\n");
@@ -40,7 +41,11 @@ export async function* events(run, signal) {
           yield [last.event, JSON.parse(last.data)];
         }
       }
-      if (["done", "error", "interrupt"].includes(last.event)) return;
+      // A stream closes at each pause, also at one that is over. Then there is more to read.
+      if (["done", "error", "interrupt"].includes(last.event)) {
+        if (last === before || last.event === "done") return;
+        continue;
+      }
     } catch (error) {
       if (signal.aborted || [401, 403, 404].includes(error.status)) throw error;
       yield ["offline", error];

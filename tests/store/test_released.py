@@ -1,0 +1,62 @@
+"""What a release stored opens, whole, in every later one. The files in `released` never change."""
+
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from standins import world
+
+from citewell import Researcher
+from citewell.store.runs import Store
+
+FORMAT_1 = Path(__file__).parent / "released" / "format-1"
+
+
+@pytest.fixture
+def runs(tmp_path):
+    """Each run's result as that release printed it, by what kind of run it is."""
+    (tmp_path / "home").mkdir()
+    with closing(sqlite3.connect(tmp_path / "home" / "citewell.db")) as database:
+        database.executescript((FORMAT_1 / "citewell.sql").read_text("utf-8"))
+    return json.loads((FORMAT_1 / "results.json").read_text("utf-8"))
+
+
+def holds(now, then):
+    """Later releases may add fields."""
+    if isinstance(then, dict):
+        return all(holds(now[name], value) for name, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then
+
+
+def test_runs_and_their_sources_open(runs, tmp_path):
+    with closing(Store(tmp_path / "home")) as store:
+        for then in runs.values():
+            report = store.report(then["id"])
+            assert holds(report.model_dump(mode="json"), then) and report.statements
+            for quote in (quote for statement in report.statements for quote in statement.quotes):
+                assert (
+                    store.source_text(report.id, quote.source)[quote.start : quote.end]
+                    == quote.text
+                )
+
+
+def test_a_paused_run_resumes_with_only_the_writer_left_to_call(runs, model):
+    standin = model(world.script())
+    report = Researcher().resume(runs["paused"]["id"])
+    assert (report.status, len(standin.calls)) == ("done", 1)
+    assert [statement.verdict for statement in report.statements] == ["supported"] * 2
+
+
+@pytest.mark.parametrize("kind", ["report", "table"])
+def test_a_run_can_be_refreshed(runs, model, kind):
+    model(world.script())
+    assert {c.change for c in Researcher().refresh(runs[kind]["id"]).changes} == {"confirmed"}
+
+
+def test_a_bundle_verifies():
+    report = Researcher(model="none").check(FORMAT_1 / "bundle.zip", offline=True)
+    assert report.status == "done" and {s.verdict for s in report.statements} == {"supported"}
