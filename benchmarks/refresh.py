@@ -67,10 +67,10 @@ def main() -> None:
             file = Path(folder) / f"{Path(page).name}.txt"
             caught, alarm = flagged(file, text, old, fact), flagged(file, text, old, wording)
             facts, alarms = facts + caught, alarms + alarm
-            if alarm or not caught:
-                print(
-                    f"{'false alarm: ' + wording if alarm else ''} {'' if caught else 'missed: ' + fact}"
-                )
+            if alarm:
+                print(f"false alarm: {wording}")
+            if not caught:
+                print(f"missed: {fact}")
     print(f"edits of fact flagged: {facts} of {len(rows)}; false alarms: {alarms} of {len(rows)}")
 
 

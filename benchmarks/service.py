@@ -150,9 +150,8 @@ def throughput():
             service.submit(16 * count)
             service.drain()
             rates.append(60 * 16 * count / (time.monotonic() - began))
-    print(
-        f"runs a minute: {rates[0]:.0f} with 1 worker, {rates[1]:.0f} with 3; {rates[1] / rates[0]:.2f}×"
-    )
+    one, three = rates
+    print(f"runs a minute: {one:.0f} with 1 worker, {three:.0f} with 3; {three / one:.2f}×")
 
 
 def memory():

@@ -40,7 +40,7 @@ def real_pages(docs: Path) -> list[str]:
 
 
 def cut_pages(docs: Path, count: int) -> list[str]:
-    """There are not 300 pages of that length, so these are its paragraphs, 3,000 words at a time."""
+    """There are not 300 pages of that length, so these are paragraphs, 3,000 words at a time."""
     pages, held, words = [], [], 0
     for paragraph in (p for file in _files(docs) for p in _body(file).iter("p", "pre")):
         held.append(f"<p>{escape(' '.join(paragraph.text_content().split()))}</p>\n")
@@ -56,7 +56,7 @@ def cut_pages(docs: Path, count: int) -> list[str]:
 
 def trial(number: int, data: Path, pages: list[str]) -> Trial:
     """Each question's supporting paragraphs go in its first five pages, and its distractors in
-    its first ten. Every paragraph gets its title as a heading, in front of one of the page's own."""
+    its first ten. Each gets its title as a heading, and stands between two of the page's own."""
     rows = json.loads((data / "retrieval" / "musique_train.json").read_bytes())
     rows, random = rows[SUB_QUESTIONS * number :][:SUB_QUESTIONS], Random(number)
     groups = [pages[start::SUB_QUESTIONS] for start in range(SUB_QUESTIONS)]

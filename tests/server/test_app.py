@@ -94,6 +94,7 @@ def test_ask_clarify_review_reload_read_and_export(page, api, scripted):
             for number, piece in enumerate(pieces):
                 free.wait(120 * (number == 3))
                 yield None, head | {"choices": [{"index": 0, "delta": {"content": piece}}]}
+            yield None, head | {"choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}]}
 
         return events(chunks())
 
@@ -178,7 +179,8 @@ def test_a_pasted_report_is_checked(page, api):
         page.goto(api.url)
         page.get_by_label("Check a report").check()
         page.get_by_label("Paste a report").fill(
-            f"Output rose 21% from the year before [1]. The plant opened in 2011 [1].\n\n[1]: {pages.url}/plant"
+            "Output rose 21% from the year before [1]. The plant opened in 2011 [1].\n\n"
+            f"[1]: {pages.url}/plant"
         )
         press(page, "Start")
         press(page, "Step through 1")

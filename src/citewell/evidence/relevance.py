@@ -154,4 +154,4 @@ class _MultilingualJudge(_Judge):
             return 30 * meaning + wording + 2 - 4 * self._breadth
         unread = min(search.logits.values())
         logit = max(search.logits.get(key, unread) for key in keys)
-        return logit + 15 * meaning + wording + 5.5 - 2.3 * self._breadth
+        return logit + 15 * meaning + wording + 4 - 0.8 * self._breadth

@@ -19,6 +19,8 @@ from citewell.reading import worker
 from citewell.reading.formats import NoTextError, check_size
 
 DEADLINE = 120.0  # seconds for one file, not counting its wait for a free worker
+# The first worker has this long to itself: a few small files cost less than starting another.
+ALONE_SECONDS = 0.2
 
 # With -P, a module in the user's current directory cannot shadow one that the worker imports.
 COMMAND = (sys.executable, "-P", "-m", worker.__name__)
@@ -37,7 +39,8 @@ class ReaderPool:
         deadline: float = DEADLINE,
         command: Sequence[str] = COMMAND,
     ) -> None:
-        self._slots = asyncio.Semaphore(workers or _cores())
+        self._slots = asyncio.Semaphore(1)
+        self._more_slots = (workers or _cores()) - 1
         self._deadline = deadline
         self._command = command
         self._running: set[Process] = set()
@@ -117,6 +120,9 @@ class ReaderPool:
                     f"The file reader did not start. Run `{' '.join(self._command)}` to see why."
                 ) from None
             raise
+        for _ in range(self._more_slots):
+            asyncio.get_running_loop().call_later(ALONE_SECONDS, self._slots.release)
+        self._more_slots = 0
         return process
 
     def _check_open(self) -> None:

@@ -25,9 +25,9 @@ _REFERS_BACK = re.compile(r"\b(its?|they|them|their|th[ai][st]|th[eo]se|s?he|his
 async def scope(state: State, context: Context) -> State:
     options, question = context.options, state["question"]
     model = await context.roles.get("research")
-    # From here on the CPU mostly waits for the model, so the rest is loaded meanwhile.
-    context.library.open()
-    context.library.warm_up()
+    if model:  # from here on the CPU mostly waits for it, so the rest is loaded meanwhile
+        context.library.open()
+        context.library.warm_up()
     # On a CPU each turn of a small model takes most of a minute, and adds little.
     depth = options.depth or ("quick" if model and model.small else "standard")
     as_asked = State(depth=depth, brief=_standing_alone(question, context), doubts=[])
