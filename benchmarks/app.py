@@ -34,6 +34,8 @@ def seconds(browser, url):
         page = context.new_page()
         began = time.perf_counter()
         page.goto(url, wait_until="commit")
+        # A locator alone would look again at ever longer intervals, and add up to a second.
+        page.wait_for_function("() => document.querySelector('.claim')")
         page.locator(".claim").first.click()
         page.locator(".proof mark").first.wait_for()
         return time.perf_counter() - began

@@ -37,7 +37,7 @@ def peer_environment():
 
 
 def command(agent, stage, peer):
-    question, pages = stage.trial.question, len(stage.trial.pages[0])
+    question = stage.trial.question
     if agent == "peer":
         [tokenizers] = peer.glob("lib/*/site-packages/litellm/litellm_core_utils/tokenizers")
         return [peer / "bin/python", HERE / "gpt_researcher_run.py", question], {
@@ -47,12 +47,16 @@ def command(agent, stage, peer):
             "LITELLM_LOCAL_MODEL_COST_MAP": "True",
             "TIKTOKEN_CACHE_DIR": str(tokenizers),
         }
-    hosts = (server.url.removeprefix("http://") for group in stage.sites for server in group)
-    ask = ["ask", question, "--depth", agent, "--search", "tavily", "--model", "gpt-4o-mini"]
+    urls = [server.url for group in stage.sites for server in group]
+    hosts = (url.removeprefix("http://") for url in urls)
+    sources = ["--depth", agent, "--search", "tavily"]
+    if agent == "given":  # three searches cannot bring 300 pages
+        sources = ["--depth", "quick", *(f"--url={url}/page" for url in urls)]
+    ask = ["ask", question, *sources, "--model", "gpt-4o-mini"]
     return [sys.executable, "-m", "citewell", *ask, "--json"], {
         "CITEWELL_TAVILY_URL": stage.search_url,
         "CITEWELL_ALLOW_HOSTS": ",".join(hosts),
-        "MAX_SEARCH_RESULTS_PER_QUERY": str(pages if agent == "quick" else pages // 2),
+        "MAX_SEARCH_RESULTS_PER_QUERY": "10" if agent == "quick" else "5",
     }
 
 
@@ -128,7 +132,7 @@ def main():
     peer = (given.peer or peer_environment()) if "peer" in agents else None
 
     pages, results = material.real_pages(given.docs), {agent: [] for agent in agents}
-    for number in range(given.trials):
+    for number in range(given.trials if agents else 0):
         for agent in agents:
             results[agent].append(measure(agent, material.trial(number, given.data, pages), peer))
     medians = {agent: summarise(agent, results[agent]) for agent in agents}
@@ -142,7 +146,7 @@ def main():
         trials = [
             material.trial(0, given.data, material.cut_pages(given.docs, n)) for n in (30, 300)
         ]
-        few, many = (summarise("quick, on cut pages", [measure("quick", t, None)]) for t in trials)
+        few, many = (summarise("quick, on cut pages", [measure("given", t, None)]) for t in trials)
         print(
             "from 30 to 300 pages: "
             + ", ".join(f"{k} {many[k] / few[k]:.2f}×" for k in ("CPU", "tokens"))

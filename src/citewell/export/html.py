@@ -5,6 +5,7 @@ from base64 import b64encode
 from collections.abc import Mapping
 
 from markupsafe import Markup
+from pydantic_core import to_jsonable_python
 
 from citewell.domain.documents import Document
 from citewell.domain.report import Report
@@ -17,12 +18,12 @@ _START = 'mount(document.querySelector("main"), JSON.parse(document.getElementBy
 def as_html(report: Report, documents: Mapping[str, Document]) -> bytes:
     html, data = view(report)
     data["around"] = {}
-    for quote in (quote for statement in data["statements"] for quote in statement["quotes"]):
-        start, end = quote["start"], quote["end"]
-        text = documents[report.sources[quote["source"] - 1].url].text
+    for quote in (quote for statement in data["statements"] for quote in statement.quotes):
+        start, end = quote.start, quote.end
+        text = documents[report.sources[quote.source - 1].url].text
         before = text[max(start - CONTEXT_CHARACTERS, 0) : start]
         after = text[end : end + CONTEXT_CHARACTERS]
-        data["around"][f"{quote['source']} {start} {end}"] = [
+        data["around"][f"{quote.source} {start} {end}"] = [
             "…" * (start > len(before)) + before,
             after + "…" * (end + len(after) < len(text)),
         ]
@@ -32,7 +33,7 @@ def as_html(report: Report, documents: Mapping[str, Document]) -> bytes:
     page = templates.get_template("page.html").render(
         report=report,
         body=Markup(html),
-        data=data,
+        data=to_jsonable_python(data),
         style=Markup(style),
         script=Markup(script),
         policy=f"{policy}; base-uri 'none'; form-action 'none'",

@@ -6,9 +6,10 @@ from typing import Annotated, Any
 from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
-from fastapi.responses import JSONResponse, PlainTextResponse
+from fastapi.responses import PlainTextResponse
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel
+from pydantic_core import to_json
 
 from citewell import export
 from citewell.domain.errors import ConflictError, UnreadableError, UsageError
@@ -137,13 +138,14 @@ def state(thread_id: Id, service: Runs, owner: Owner) -> Report:
 
 
 @router.get("/research/{thread_id}/view", include_in_schema=False)
-def state_for_the_app(thread_id: Id, service: Runs, owner: Owner) -> JSONResponse:
+def state_for_the_app(thread_id: Id, service: Runs, owner: Owner) -> Response:
     """Internal: it changes with the web app."""
     report = service.report(owner, thread_id)
     html, data = view(report)
     shown = report.model_dump(mode="json", include={"id", "question", "status", "usage", "pause"})
     is_check = bool(service.store.options(thread_id).audit)
-    return JSONResponse(shown | {"html": html, "data": data, "check": is_check})
+    body = to_json(shown | {"html": html, "data": data, "check": is_check})
+    return Response(body, media_type="application/json")
 
 
 @router.get("/research/{thread_id}/events", **SSE)

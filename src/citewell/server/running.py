@@ -1,6 +1,7 @@
 """The processes: a server, a worker, and an MCP server on stdio."""
 
 import asyncio
+import gc
 import logging
 import secrets
 import signal
@@ -61,6 +62,7 @@ def serve(offer: Offer, host: str, port: int, work: bool) -> None:
         config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=5)
         # Uvicorn raises the signal again when it is done, which must not end the handover.
         _stop_on_signals()
+        gc.freeze()  # or each large report would set off a sweep through all that was imported
         _Server(config, feed).run([listener])
 
 

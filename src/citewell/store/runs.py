@@ -146,10 +146,11 @@ class Store:
 
     def report(self, run_id: str) -> Report:
         """The run's report, which is empty while it has none."""
-        row = self._row(run_id, runs.c.question, runs.c.status, runs.c.report)
+        text = sa.cast(runs.c.report, sa.Text).label("report")  # pydantic is the quicker parser
+        row = self._row(run_id, runs.c.question, runs.c.status, text)
         if row.report is None:
             return Report(id=run_id, question=row.question, status=row.status)
-        return Report.model_validate(row.report)
+        return Report.model_validate_json(row.report)
 
     def draft(self, run_id: str) -> list[Part]:
         return [Part.model_validate(part) for part in self._row(run_id, runs.c.draft).draft or []]
@@ -198,7 +199,7 @@ class Store:
         finally:
             lock.release()
 
-    def _row(self, run_id: str, *columns: sa.Column[Any]) -> Any:
+    def _row(self, run_id: str, *columns: sa.ColumnElement[Any]) -> Any:
         for row in self.database.rows(sa.select(*columns).where(runs.c.id == run_id)):
             return row
         raise NotFoundError(f"There is no run {run_id!r}.")

@@ -39,9 +39,4 @@ def view(report: Report) -> tuple[str, dict[str, Any]]:
         curve=list(accumulate(found)),
         number=number,
     )
-    data = {
-        "statements": [s.model_dump(include={"verdict", "reason", "quotes"}) for s in statements],
-        "sources": [source.model_dump(mode="json") for source in report.sources],
-        "names": NAMES,
-    }
-    return html, data
+    return html, {"statements": statements, "sources": report.sources, "names": NAMES}
