@@ -145,3 +145,23 @@ def test_which_uncited_sentences_are_checked(sentence, factual):
 )
 def test_a_name_must_hold_as_a_whole_and_in_its_place(claim):
     assert check(claim).verdict != "supported"
+
+
+def test_a_name_from_the_quotation_does_not_pass_in_another_role():
+    text = (
+        "Night Harbour is the third novel by Irish writer Clara Voss. "
+        "Written in Lisbon and Porto, the novel was edited by Tom Hale."
+    )
+    assert check("Night Harbour is a book from Clara Voss.", text).verdict == "supported"
+    assert check("Night Harbour is a book from Tom Hale.", text).verdict != "supported"
+
+
+def test_an_ordinary_word_does_not_make_its_namesake_the_subject_of_a_source():
+    text = (
+        "The survey was run by the Statistics Office of Norway. It found that most adults cycle "
+        "to work.\n\nTurn the page for more. Each page has a chart, and the last page a table."
+        "\n\nQuestions go to Anna Page."
+    )
+    claim = "Most adults cycle to work, a survey by the Statistics Office of {} found."
+    assert check(claim.format("Norway"), text).verdict == "supported"
+    assert check(claim.format("Page"), text).verdict != "supported"

@@ -26,6 +26,8 @@ SAME_SUBJECT = 0.6
 SURE = 0.95
 PLAINLY = 1.8  # in the units of `wording.likeness`
 TURNED = 0.3  # log-odds by which the opposite direction must fit the source better
+EXCHANGED = 1.5  # and another name from the quotes
+CERTAIN = 0.98  # at this chance of entailment, no other name is tried
 COUNTED = 2.0  # the log-odds of entailment at which a count that the source lacks may stand
 
 
@@ -224,10 +226,16 @@ class _Case:
         claim = Wording(text)
         if name := names.astray(claim, reading.lines, self._candidates.sources):
             return f"The source does not say this of {names.shown(name, claim)}."
-        if turn := polarity.turned(claim, reading.lines):
-            other = scoring.log_odds(reader.entails(turn[1], reading.lines))
-            if other > scoring.log_odds(reading.entails) + TURNED:
-                return f"The source does not say “{turn[0]}”."
+
+        def gain(mended: str) -> float:
+            chance = reader.entails(mended, reading.lines)
+            return scoring.log_odds(chance) - scoring.log_odds(reading.entails)
+
+        if (turn := polarity.turned(claim, reading.lines)) and gain(turn[1]) > TURNED:
+            return f"The source does not say “{turn[0]}”."
+        swap = names.exchanged(claim, reading.lines) if reading.entails < CERTAIN else None
+        if swap and gain(swap[1]) > EXCHANGED:
+            return f"The source does not say this of {swap[0]}."
         return None
 
     def _closest_in_any_language(self) -> list[Line]:

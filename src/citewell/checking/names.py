@@ -64,12 +64,20 @@ def astray(claim: Wording, lines: Sequence[Line], sources: Sequence[Indexed]) ->
         if _maybe_ordinary(name, claim):
             continue
         uses = [sum(len(source.uses(word.text)) for source in sources) for word in name]
-        if 0 < max(uses) < SUBJECT_USES and not any(_among(word, known) for word in name):
+        quoted = any(_among(word, known) for word in name)
+        if any(uses) and not quoted and not any(_is_subject(word, sources) for word in name):
             return name
         for (one, other), used in zip(pairwise(name), pairwise(uses), strict=True):
             if all(used) and not any(_together(one, other, source) for source in sources):
                 return name
     return None
+
+
+def _is_subject(word: Word, sources: Sequence[Indexed]) -> bool:
+    """Only uses with a capital count: a text about pages is not about Larry Page."""
+    bare = re.escape(re.sub("['’]s$", "", word.text))
+    texts = (text for source in sources for text in (source.label.text, source.document.text))
+    return sum(len(re.findall(f"{bare}|{bare.upper()}", text)) for text in texts) >= SUBJECT_USES
 
 
 def _together(one: Word, other: Word, source: Indexed) -> bool:
@@ -104,6 +112,28 @@ def replaced(
                         continue
                     return shown(name, claim), shown(rival, line)
     return None
+
+
+def exchanged(claim: Wording, lines: Sequence[Line]) -> tuple[str, str] | None:
+    """A name of the claim, and the claim as it would be with another name from the lines.
+
+    It is the pair in which the other name best outdoes the claim's at having the same neighbours.
+    """
+    seen = [(name, line) for line in lines for name in names(line)]
+    leads: dict[tuple[str, str], float] = {}
+    for name in names(claim):
+        if _maybe_ordinary(name, claim):
+            continue
+        own, near = {word.stem for word in name}, claim.around(name[0].start, name[-1].end)
+        fits = [likeness(near, line.around(n[0].start, n[-1].end)) for n, line in seen]
+        held = [fit for fit, (n, _) in zip(fits, seen, strict=True) if _among(n[-1], own)]
+        old = shown(name, claim)
+        before, after = claim.text[: name[0].start], claim.text[name[0].start + len(old) :]
+        for fit, (rival, line) in zip(fits, seen, strict=True):
+            if fit and not any(_among(word, claim.stems) for word in rival):
+                key = old, before + shown(rival, line) + after
+                leads[key] = max(leads.get(key, -fit), fit - max(held, default=0))
+    return max(leads, key=leads.__getitem__, default=None)
 
 
 def _surroundings(line: Line) -> set[str]:
