@@ -41,7 +41,7 @@ def test_replacing_and_removing_leave_no_words_or_vectors(index_of):
 
     index.add(note("a", "Hawks hunt."))
     assert (urls(index, "owls"), urls(index, "hawks")) == (["b"], ["a"])
-    assert index.vectors("model").matrix.tolist() == [[0, 1]]
+    assert index.vectors("model").cosines(np.float32([0.6, 0.8])) == pytest.approx([0.8])
 
     index.remove("a")
     assert (len(index), index.matches("hunt")) == (1, {})

@@ -54,5 +54,4 @@ class Cosines:
             keys = self._corpus.keys(place, stored.ids[done:][inside])
             if (lacking := int(keys.max()) + 1 - len(self._values)) > 0:
                 self._values = np.pad(self._values, (0, lacking), constant_values=np.nan)
-            # Not `@`: BLAS would leave its threads spinning on the cores that the models need.
-            self._values[keys] = np.einsum("ij,j->i", stored.matrix[done:], self.vector)[inside]
+            self._values[keys] = stored.cosines(self.vector, done)[inside]
