@@ -17,14 +17,18 @@ _ABOUT_THE_REPORT = re.compile(
     r"|\b(?:was|were|be) not found\b",
     re.IGNORECASE,
 )
+# Many of these words also occur in statements of fact, so they count only in their other sense.
 _JUDGEMENT = re.compile(
-    r"\b(?:should|ought|advis(?:e|able)|recommend\w*|worth|best to|wise|prudent|suggests?|implies"
-    r"|likely|probably|perhaps|seems?|appears?|may|might|could|would|arguably|depends?|matters?"
-    r"|important|caution|on balance|overall|taken together|in short|in sum\w*|in conclusion"
-    r"|therefore|trade-?offs?|if you|you (?:can|need|want))\b"
-    r"|^(?:consider|use|prefer|avoid|check|ask|treat|compare|verify|confirm|review|note|see|make"
-    r"|keep|start|choose|ensure|monitor|watch|plan|try|read|look|do not|don't"
-    r"|set|run|add|I|I'll|let me|let's)\b",
+    r"\b(?:should|ought|advisable|worth \w+ing|best to|wise|prudent|likely|probably|perhaps|seems?"
+    r"|appears? (?:to|that)|(?-i:may)|might|could|would|arguably|depends?|therefore|trade-?offs?"
+    r"|(?:we|I) (?:\w+ )?(?:advise|recommend|suggest)|(?:is|are) (?:recommended|advised)(?! by)"
+    r"|(?:this|these|that|which|evidence|findings|results|sources) (?:suggests?|impl(?:y|ies))"
+    r"|(?:this|that|it|what|which) matters|matters? (?:most|more|less|because)"
+    r"|(?:is|are) (?:\w+ )?important|(?:with|for) caution|on balance|taken together"
+    r"|in (?:short|sum|summary|conclusion),|if you|you (?:can|need|want))(?!\w)"
+    r"|^(?:overall,|(?:consider|use|prefer|avoid|check|ask|treat|compare|verify|confirm|review|note"
+    r"|see|make|keep|start|choose|ensure|monitor|watch|plan|try|read|look|do not|don't"
+    r"|set|run|add|I|I'll|let me|let's) (?!of |by |in ))",
     re.IGNORECASE,
 )
 _JUDGEMENT_ELSEWHERE = re.compile(
