@@ -19,7 +19,7 @@ from citewell.workflows.context import Context
 from citewell.workflows.repair import Repair
 from citewell.workflows.state import State, results
 from citewell.writing.citations import Citations
-from citewell.writing.digest import digest
+from citewell.writing.digest import digest, further_evidence
 from citewell.writing.draft import read_draft, without_empty
 from citewell.writing.unchecked import mark_unsourced
 
@@ -48,6 +48,8 @@ async def writer(state: State, context: Context) -> State:
 
 async def _write(state: State, passages: Sequence[Passage], context: Context) -> list[Part]:
     record = context.record
+    question = " ".join([state["question"], *state.get("feedback", [])])
+    material = question, passages[:DIGESTED], record.documents, context.library.ranker
     parts: list[Part] = []
     if model := await context.roles.get("writer"):
         record.say("writer", "Writing the report")
@@ -55,14 +57,14 @@ async def _write(state: State, passages: Sequence[Passage], context: Context) ->
         try:
             parts = await _written(model, state, passages, context)
             if any(sentence.quotes for part in parts for sentence in part.sentences):
+                if model.small:
+                    parts += await asyncio.to_thread(further_evidence, *material, parts)
                 return parts
             raise UnusableReplyError(f"{model.name} wrote nothing that rests on the evidence.")
         except (UnusableReplyError, BudgetSpentError, TimeoutError) as error:
             context.went_without("writer_failed", error, "The evidence is quoted instead.")
     record.say("writer", "Choosing quotations")
-    question = " ".join([state["question"], *state.get("feedback", [])])
-    ranker, best = context.library.ranker, passages[:DIGESTED]
-    quoted = await asyncio.to_thread(digest, question, best, record.documents, ranker)
+    quoted = await asyncio.to_thread(digest, *material)
     if not parts:
         record.emit(Draft(text=Citations(record.documents).render(quoted)))
     # What the model claimed stays in view, marked. Words that claim nothing are only in the way.

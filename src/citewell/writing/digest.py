@@ -16,6 +16,10 @@ LABEL = (
     "*This is a digest of verbatim quotations, chosen and arranged without a language model. "
     "Set `--model` for a written report.*"
 )
+FURTHER_LABEL = (
+    "*A small model wrote the answer above, and may have missed the point. "
+    "These verbatim quotations were chosen without it.*"
+)
 MAX_QUOTATIONS = 8
 # A quotation is left out if its relevance is below this share of the best one's. The first few
 # stay in any case: the second step of a two-step question looks irrelevant by itself.
@@ -51,13 +55,7 @@ def digest(
     question: str, passages: Sequence[Passage], documents: Mapping[str, Document], ranker: Ranker
 ) -> list[Part]:
     """`passages` come best first."""
-    quotations = []
-    for passage in passages:
-        document = documents[passage.url]
-        span = excerpts.excerpt(question, passage, document, ranker)
-        quotations.append(_Quotation(passage, span, document.text[span.start : span.end]))
-    quotations = _strong(question, [q for q in quotations if q.is_whole] or quotations, ranker)
-    similarity = _similarity([q.text for q in quotations], ranker)
+    quotations, similarity = _candidates(question, passages, documents, ranker)
     best, *rest = _distinct(quotations, similarity)
 
     parts = [Part(kind="fixed", markdown=LABEL), Part(kind="heading", markdown="## Best answer")]
@@ -66,6 +64,39 @@ def digest(
         parts.append(Part(kind="heading", markdown=f"## {markup.escape(_name(theme)).strip()}"))
         parts += _quoted(theme, documents)
     return parts
+
+
+def further_evidence(
+    question: str,
+    passages: Sequence[Passage],
+    documents: Mapping[str, Document],
+    ranker: Ranker,
+    answer: Sequence[Part],
+) -> list[Part]:
+    """The digest's quotations that a small model's answer does not rest on."""
+    quotations, similarity = _candidates(question, passages, documents, ranker)
+    stated = [s for part in answer for s in part.sentences if s.verdict == "supported"]
+    unused = [
+        quotations[index]
+        for index in _distinct(quotations, similarity)
+        if not any(_overlap(quotations[index].span, span) for s in stated for span in s.quotes)
+    ]
+    heading = Part(kind="heading", markdown="## Further evidence")
+    label = Part(kind="fixed", markdown=FURTHER_LABEL)
+    return [heading, label, *_quoted(unused, documents)] if unused else []
+
+
+def _candidates(
+    question: str, passages: Sequence[Passage], documents: Mapping[str, Document], ranker: Ranker
+) -> tuple[list[_Quotation], np.ndarray]:
+    """The quotations worth showing, and how near each is to each other in meaning."""
+    quotations = []
+    for passage in passages:
+        document = documents[passage.url]
+        span = excerpts.excerpt(question, passage, document, ranker)
+        quotations.append(_Quotation(passage, span, document.text[span.start : span.end]))
+    quotations = _strong(question, [q for q in quotations if q.is_whole] or quotations, ranker)
+    return quotations, _similarity([q.text for q in quotations], ranker)
 
 
 def _strong(question: str, quotations: list[_Quotation], ranker: Ranker) -> list[_Quotation]:
