@@ -16,7 +16,8 @@ from claim_sets import Row, judge
 from citewell.checking.claims import Claim
 from citewell.reading.sentences import spans
 
-PER_ALTERATION = 300
+DRAWS = 4  # random changes of each kind to each claim; one draw is too noisy for rates this low
+PER_ALTERATION = 1000
 
 
 def passing(rows: list[Row]) -> list[Row]:
@@ -68,8 +69,12 @@ def altered_rows(data: Path, docs: Path) -> dict[str, list[Row]]:
     true = passing([row for row in labelled if row.true]) + random.sample(copies(data, docs), 150)
     found = {}
     for alter in alterations.ALTERATIONS:
-        texts = [(row, alter(row.claim.text, row.documents[0].text, random)) for row in true]
-        rows = [Row(row.claim._replace(text=t), row.documents, False) for row, t in texts if t]
+        rows = []
+        for claim, documents, _ in true:
+            texts = dict.fromkeys(
+                alter(claim.text, documents[0].text, random) for _ in range(DRAWS)
+            )
+            rows += [Row(claim._replace(text=text), documents, False) for text in texts if text]
         found[alter.__name__] = random.sample(rows, min(len(rows), PER_ALTERATION))
     return found
 
