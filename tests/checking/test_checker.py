@@ -133,6 +133,7 @@ def test_clauses_keep_their_subject_and_lists_stay_whole():
         ("The founder holds shares worth a fortune.", True),
         ("It became the most important port of the region.", True),
         ("Use of coal fell sharply across Europe.", True),
+        ("You can stop the turbines from the shore.", True),
         ("Overall output fell after the storm.", True),
         ("This suggests that the plant is a sound investment.", False),
         ("Use the newer figures when comparing plants.", False),

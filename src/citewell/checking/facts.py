@@ -25,7 +25,7 @@ _JUDGEMENT = re.compile(
     r"|(?:this|these|that|which|evidence|findings|results|sources) (?:suggests?|impl(?:y|ies))"
     r"|(?:this|that|it|what|which) matters|matters? (?:most|more|less|because)"
     r"|(?:is|are) (?:\w+ )?important|(?:with|for) caution|on balance|taken together"
-    r"|in (?:short|sum|summary|conclusion),|if you|you (?:can|need|want))(?!\w)"
+    r"|in (?:short|sum|summary|conclusion),|if you|you (?:need|want))(?!\w)"
     r"|^(?:overall,|(?:consider|use|prefer|avoid|check|ask|treat|compare|verify|confirm|review|note"
     r"|see|make|keep|start|choose|ensure|monitor|watch|plan|try|read|look|do not|don't"
     r"|set|run|add|I|I'll|let me|let's) (?!of |by |in ))",
