@@ -11,6 +11,7 @@ from citewell.evidence.multilingual import MultilingualSearch
 from citewell.evidence.search import Hit, Search
 
 JUDGED = 5  # the verdict rests on this many passages, whatever the limit
+LINKED = 10  # among this many, one that continues a better passage need not fit the query itself
 CLEAR = 8  # a margin that leaves no doubt
 SPREAD = 12  # a passage this far below the best one is left out
 LENIENCY = 8  # in a handful of passages, the ones near a good one are its context
@@ -100,7 +101,7 @@ class _Judge:
         return [
             hit.passage
             for place, (hit, margin) in enumerate(zip(hits, margins, strict=True))
-            if margin >= least or (hit.linked and place < JUDGED)
+            if margin >= least or (hit.linked and place < LINKED)
         ]
 
     def overall(self, hits: Sequence[Hit]) -> float:
