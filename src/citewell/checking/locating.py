@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from citewell.checking.claims import Excerpt
-from citewell.checking.wording import Wording, fold, stems
+from citewell.checking.wording import Wording, fold, stems, without_possessive
 from citewell.domain.documents import Document
 from citewell.domain.drafts import Span
 from citewell.reading import sentences
@@ -68,7 +68,7 @@ class Indexed:
 
     def uses(self, word: str) -> list[int]:
         """Where the word stands in the title and text, in any letter case."""
-        bare = re.escape(re.sub("['’]s$", "", word).lower())
+        bare = re.escape(without_possessive(word).lower())
         return [match.start() for match in re.finditer(rf"{bare}(?<!\w{bare})", self._lowered)]
 
     @cached_property

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from citewell.checking.locating import Indexed, Line
-from citewell.checking.wording import Word, Wording, fold, likeness, stem, stems
+from citewell.checking.wording import Word, Wording, fold, likeness, stem, stems, without_possessive
 
 # A rival must share this much of a name's surroundings: both its neighbours, or several near ones.
 SAME_PLACE = 1.8
@@ -41,7 +41,7 @@ def names(wording: Wording) -> Iterator[Name]:
 
 
 def shown(name: Name, wording: Wording) -> str:
-    return re.sub("['’]s$", "", wording.text[name[0].start : name[-1].end])
+    return without_possessive(wording.text[name[0].start : name[-1].end])
 
 
 def missing(claim: Wording, sources: Sequence[Indexed]) -> Name | None:
@@ -75,7 +75,7 @@ def astray(claim: Wording, lines: Sequence[Line], sources: Sequence[Indexed]) ->
 
 def _is_subject(word: Word, sources: Sequence[Indexed]) -> bool:
     """Only uses with a capital count: a text about pages is not about Larry Page."""
-    bare = re.escape(re.sub("['’]s$", "", word.text))
+    bare = re.escape(without_possessive(word.text))
     texts = (text for source in sources for text in (source.label.text, source.document.text))
     return sum(len(re.findall(f"{bare}|{bare.upper()}", text)) for text in texts) >= SUBJECT_USES
 
@@ -168,7 +168,7 @@ def _initials(short: Name, long: Name) -> bool:
 
 
 def _traced(word: Word, source: Indexed) -> bool:
-    spelling = fold(re.sub("['’]s$", "", word.text))
+    spelling = fold(without_possessive(word.text))
     others = [stem(other.upper()) for other in _ALIASES.get(spelling, ())]
     if source.has(word.stem) or any(map(source.has, others)):
         return True

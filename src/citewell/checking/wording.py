@@ -32,12 +32,16 @@ class Word(NamedTuple):
 
 @lru_cache(maxsize=200_000)
 def stem(word: str) -> str:
-    folded = fold(re.sub("['’]s$", "", word))
+    folded = fold(without_possessive(word))
     if (folded in _FILLERS and not (word.isupper() and len(word) > 1)) or not folded:
         return ""
     if folded[0].isdecimal():
         return word.replace(",", "")
     return re.sub(r"(.)\1$", r"\1", _ENDING.sub("", folded))[:STEM_LETTERS]
+
+
+def without_possessive(text: str) -> str:
+    return re.sub("['’]s$", "", text)
 
 
 def fold(text: str) -> str:
