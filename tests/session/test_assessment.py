@@ -254,3 +254,21 @@ def test_only_advice_may_calculate_from_its_own_assumptions(docs, model, tag, sh
     verdicts = answering({"Assuming": ("advice",)})
     report, _ = ask(docs, model, f"{ROSE} [{{plant}}]. {estimate}.{tag}", verdicts=verdicts)
     assert shown in report.statements[1].text and report.statements[1].verdict == verdict
+
+
+def test_an_estimate_can_be_named_and_used_again(docs, model):
+    estimates = (
+        "Assuming 20 GB an hour, reserve {{day = 20 * 24 | 0}} GB a day. [J] "
+        "Assuming a week of that, reserve {{= day * 7 | 0}} GB. [J]"
+    )
+    verdicts = answering({"Assuming": ("advice",)})
+    report, _ = ask(docs, model, f"{ROSE} [{{plant}}]. {estimates}", verdicts=verdicts)
+    assert "480 GB a day" in report.markdown and "3,360 GB" in report.markdown
+
+
+@pytest.mark.parametrize(("cited", "shown"), [("412", "16,480"), ("413", "(not calculated)")])
+def test_an_estimate_takes_a_cited_figure_only_from_its_source(docs, model, cited, shown):
+    estimate = f"Assuming 40 such years, expect {{{{= {cited} [{{plant}}] * 40 | 0}}}} in all. [J]"
+    verdicts = answering({"Assuming": ("advice",)})
+    report, _ = ask(docs, model, f"{ROSE} [{{plant}}]. {estimate}", verdicts=verdicts)
+    assert shown in report.statements[1].text

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from citewell.checking.calculations import naming, results
-from citewell.checking.calculations.calculator import Calculator, calculate
+from citewell.checking.calculations.calculator import Calculator
 from citewell.checking.calculations.formula import MARKS, labels
 from citewell.domain.report import Calculation
 
@@ -23,6 +23,7 @@ _FORMULA = re.compile(
 )
 _NAMED = re.compile(r"\{+\s*[A-Za-z_]\w*\s*=")
 _OWN = re.compile(r"[^\[]*\[J")  # the sentence's first tag calls it a judgement
+_FORM = re.compile(r"\|[^|]{0,30}\d\s*\}")  # "| hours, 1}"
 _OPERATOR = re.compile(r"[-+*/−×÷^]|\w\(")
 
 
@@ -42,7 +43,8 @@ class Formulas:
         cites = bool(re.search(r"\[(?:E\d|Q\])", written))
         plain = written.lstrip("{ ").startswith("=")
         named = _NAMED.match(written)
-        if not (plain or (named and (cites or used)) or (cites and _OPERATOR.search(written))):
+        rests = cites or used or _FORM.search(written)
+        if not (plain or (named and rests) or (cites and _OPERATOR.search(written))):
             return match[0]
         if len(self._found) == _MOST:
             return results.NOT_CALCULATED
@@ -58,10 +60,13 @@ class Formulas:
         form = " ".join([*(part for part in beside if part not in known), form.strip()])
         form = re.sub(r"^(%|percent) (?=.*(?:%|points))", "", form)
         calculation = self._calculator.calculate(f"{formula}|{form}", before + after)
-        if calculation.fault and match["body"] and _OWN.match(after) and "[E" not in written:
-            # An estimate from the writer's own assumptions. Code does its arithmetic, but it is
-            # then checked as the advice that it is, and so can never count as supported.
-            estimate = calculate(f"{formula}|{form}")
+        cited = (*labels(written), *(label for name in used for label in self._labels[name]))
+        if named:
+            self._labels[named[0].strip("{= \n")] = cited
+        if calculation.fault and match["body"] and _OWN.match(after):
+            # An estimate from the writer's own assumptions. Code does its arithmetic, but the
+            # result is then only text in a judgement, and does not count as a calculation.
+            estimate = self._calculator.calculate(f"{formula}|{form}", before + after, True)
             if not estimate.fault:
                 self._found.append((match[0], estimate.shown))
                 return chr(_FIRST + len(self._found) - 1)
@@ -71,9 +76,6 @@ class Formulas:
         falls = naming.direction(f"{before}0{after}", len(before), len(before) + 1) < 0
         if falls and not calculation.fault:
             calculation = results.computed(calculation.model_copy(update={"unsigned": True}))
-        cited = (*labels(written), *(label for name in used for label in self._labels[name]))
-        if named:
-            self._labels[named[0].strip("{= \n")] = cited
         self._found.append((match[0], (calculation, cited)))
         return chr(_FIRST + len(self._found) - 1)
 

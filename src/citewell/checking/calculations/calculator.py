@@ -51,8 +51,11 @@ class Calculator:
         own = {"origin": "question", "start": 0, "end": 0}
         self._found = {"Q": [each.model_copy(update=own) for each in operands.in_prose(question)]}
 
-    def calculate(self, written: str, sentence: str = "") -> Calculation:
-        """`sentence` tells equal figures apart, and its marks stand in for any that are missing."""
+    def calculate(self, written: str, sentence: str = "", assuming: bool = False) -> Calculation:
+        """`sentence` tells equal figures apart, and its marks stand in for any that are missing.
+
+        When `assuming`, a figure that cites nothing is taken as written.
+        """
         opening = _OPENING.match(written)
         assert opening is not None
         formula, _, form = written[opening.end() :].rstrip("} \n").partition("|")
@@ -61,7 +64,7 @@ class Calculator:
             self.names[opening["name"]] = formula[: LONGEST + 1]
         calculation = Calculation(formula=formula[:LONGEST], form=form.strip())
         try:
-            formula, taken = self._bound(formula, sentence)
+            formula, taken = self._bound(formula, sentence, assuming or self._trusting)
         except FormulaError as error:
             return results.failed(calculation, str(error))
         return results.computed(Calculation(formula=formula, form=form.strip(), operands=taken))
@@ -69,30 +72,38 @@ class Calculator:
     def _spelled_out(self, name: re.Match[str]) -> str:
         return f"({self.names[name[0]]})" if name[0] in self.names else name[0]
 
-    def _bound(self, formula: str, sentence: str) -> tuple[str, tuple[Operand, ...]]:
+    def _bound(
+        self, formula: str, sentence: str, assuming: bool
+    ) -> tuple[str, tuple[Operand, ...]]:
         """The formula with a letter for each operand in place of the evidence's labels."""
         taken: dict[Operand, str] = {}
         pieces, position = [], 0
         nearby = labels(formula) + labels(sentence)
         for number in numbers(parse(formula)):
-            if operand := self._operand(number, nearby, sentence, list(taken)):
+            if operand := self._operand(number, nearby, sentence, list(taken), assuming):
                 name = taken.setdefault(operand, letter(len(taken)))
                 pieces += [formula[position : number.start], _signed(number, operand, name)]
                 position = number.end
-        if not taken and not self._trusting:
+        if not taken and not assuming:
             raise FormulaError("None of its figures is from a source or from the question.")
         named = (operand.model_copy(update={"name": name}) for operand, name in taken.items())
         return "".join(pieces) + formula[position:], tuple(named)
 
     def _operand(
-        self, number: Number, nearby: Sequence[str], sentence: str, taken: Sequence[Operand]
+        self,
+        number: Number,
+        nearby: Sequence[str],
+        sentence: str,
+        taken: Sequence[Operand],
+        assuming: bool,
     ) -> Operand | None:
         """None for a constant."""
         figure = results.figure_in(number)
         plain = figure.kind == "number" and abs(figure.values[0]) in CONSTANTS
         if not number.labels and plain and (not figure.unit or number.text == "100%"):
             return None
-        if self._trusting and (operand := operands.of_figure(figure)):
+        as_written = self._trusting or (assuming and not number.labels)
+        if as_written and (operand := operands.of_figure(figure)):
             return operand.model_copy(update={"origin": "question"})
         for label in number.labels or ("Q", *nearby):
             equal = [o for o in self._operands(label.upper()) if operands.is_written_as(figure, o)]
