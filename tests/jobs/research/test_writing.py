@@ -85,6 +85,13 @@ def test_a_deep_report_is_outlined_and_written_section_by_section(docs, model):
     assert report.gaps == ["Its cost"]
 
 
+def test_a_deep_report_whose_outline_is_unusable_is_written_in_one_reply(docs, model):
+    model(world.script(fact, sections=lambda call: "Sorry.", topics=planning(QUESTION, SALMON)))
+    report = Researcher(docs=[docs], model=GPT).ask(QUESTION, depth="deep")
+    assert [s.text for s in report.statements] == [f"{FACT}."]
+    assert "without an outline" in report.problems[0].message
+
+
 class Output(BaseModel):
     gigawatt_hours: float
     years: list[int]

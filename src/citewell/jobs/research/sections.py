@@ -35,17 +35,16 @@ class ReportPlan(BaseModel):
     gaps: list[str] = []
 
 
-async def write_in_sections(
-    model: LanguageModel, briefing: Briefing, on_text: Callable[[str], None]
-) -> tuple[str, str] | None:
-    """The Markdown that one reply would hold, and why it is cut off, if it is.
-
-    None if the model plans no sections.
-    """
+async def planned(model: LanguageModel, briefing: Briefing) -> ReportPlan:
     prompt = model.prompt("outline", most=MOST_SECTIONS, words=MOST_WORDS, **briefing.material)
-    plan = await model.fill(prompt, ReportPlan, OUTLINE_TOKENS)
-    if not (sections := plan.sections[:MOST_SECTIONS]):
-        return None
+    return await model.fill(prompt, ReportPlan, OUTLINE_TOKENS)
+
+
+async def write_in_sections(
+    model: LanguageModel, briefing: Briefing, plan: ReportPlan, on_text: Callable[[str], None]
+) -> tuple[str, str]:
+    """The Markdown that one reply would hold, and why it is cut off, if it is."""
+    sections = plan.sections[:MOST_SECTIONS]
     wished = [max(section.words, LEAST_SECTION_WORDS) for section in sections]
     outline = "\n".join(f"- {s.heading or 'The answer'}: {one_line(s.covers)}" for s in sections)
     text = f"# {one_line(plan.title)}\n\n" if plan.title.strip() else ""

@@ -12,8 +12,8 @@ from citewell.domain.documents import Passage
 from citewell.domain.drafts import Part, Span
 from citewell.domain.events import Draft
 from citewell.domain.report import FAILING, Problem
-from citewell.jobs.research.briefing import briefing
-from citewell.jobs.research.sections import write_in_sections
+from citewell.jobs.research.briefing import Briefing, briefing
+from citewell.jobs.research.sections import ReportPlan, planned, write_in_sections
 from citewell.jobs.research.state import State, results
 from citewell.llm.errors import BudgetSpentError, PromptTooLongError, UnusableReplyError
 from citewell.ranking.follow_ups import resolved
@@ -99,10 +99,9 @@ async def _written(
         preview.start(given.evidence, state["question"])
         try:
             async with context.budget.until(WRITTEN_BY):
-                if given.in_sections and (
-                    long := await write_in_sections(model, given, preview.update)
-                ):
-                    return long
+                plan = await _outline(model, given, context)
+                if plan.sections:
+                    return await write_in_sections(model, given, plan, preview.update)
                 reply = await model.write(given.prompt, given.reply_tokens, preview.update)
         except (TimeoutError, BudgetSpentError) as error:
             if not preview.markdown:
@@ -134,6 +133,15 @@ async def _written(
         context.went_without("budget", error, "Checking and repair were cut short.")
     parts = mark_own_code(parts, shown, record.documents)
     return _without_failures(parts, record) if context.options.strict else parts, framed
+
+
+async def _outline(model: LanguageModel, given: Briefing, context: Context) -> ReportPlan:
+    """Without sections, if the report is to be written in one reply."""
+    try:
+        return await planned(model, given) if given.in_sections else ReportPlan()
+    except UnusableReplyError as error:
+        context.went_without("plan_failed", error, "The report was written without an outline.")
+        return ReportPlan()
 
 
 def _without_failures(parts: Sequence[Part], record: Record) -> list[Part]:
