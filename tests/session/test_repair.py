@@ -220,8 +220,8 @@ def test_code_is_called_the_models_own_only_if_it_is(docs, model, code, note):
 def test_many_blocks_of_code_share_one_note(docs, model):
     blocks = ["rm -rf /var/gates", "ls /var/gates", "df -h"]
     report, _ = run(docs, model, "\n\n".join(f"```\n{code}\n```" for code in blocks))
-    assert report.markdown.count("not checked") == 1
-    assert "Its blocks: 3 written by the model." in report.markdown
+    text, _, checks = report.markdown.partition("## Checks")
+    assert "model" not in text and "Its blocks: 3 written by the model." in checks
 
 
 def test_the_answer_is_not_mended_by_dropping_its_figure(docs, model):

@@ -56,7 +56,7 @@ class Part(BaseModel):
     block: Element | None = None  # of a fixed part. The rows after a table's head go into it
     depth: int = 0  # how many lists it is in
     level: int = 2  # of a heading
-    role: Role = ""  # of a heading
+    role: Role = ""  # of a heading, or of the section that a fixed part belongs in
     number: int | None = None  # of an item in a numbered list
     task: bool = False  # the item is a step to take
     side: int = 0  # 1 or 2, of a quotation in a dispute

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from citewell.llm.model import LanguageModel
 
 # Larger batches repeat fewer passages. Smaller ones are answered sooner, and with more care.
-BATCH = 50
-BATCH_TOKENS = 14_000
+BATCH = 70
+BATCH_TOKENS = 24_000
 TOKENS_PER_ANSWER = 70
 QUESTION_TOKENS = 200
 PARAGRAPH_TOKENS = 300

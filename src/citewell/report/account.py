@@ -25,7 +25,7 @@ def count(name: str, found: Counter[str]) -> Run:
     return Run(str(found[name]), "count", name)
 
 
-def account(statements: Sequence[Statement]) -> Section:
+def account(statements: Sequence[Statement], notes: Sequence[Element] = ()) -> Section:
     found = counts(statements)
     summary = [count("supported", found), Run(" of "), count("facts", found)]
     summary.append(Run(" statements of fact are supported by their quotations."))
@@ -39,7 +39,7 @@ def account(statements: Sequence[Statement]) -> Section:
     ]
     if len(doubtful) > LISTED:
         lines.append(label(f"And {len(doubtful) - LISTED} more, each marked where it stands."))
-    blocks: list[Element] = [label(*summary), *[bullets(lines)] * bool(lines)]
+    blocks: list[Element] = [label(*summary), *[bullets(lines)] * bool(lines), *notes]
     if sums := [label(line) for line in workings(*statements)]:
         more = [label(f"And {len(sums) - LISTED} more, which the HTML and JSON exports give.")]
         blocks.append(label("Calculations, which code worked out from the cited figures:"))

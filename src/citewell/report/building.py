@@ -27,13 +27,14 @@ _READ_NOTES = {
 def with_body(
     report: Report, parts: Sequence[Part], citations: Citations, title: str = ""
 ) -> Report:
-    blocks = citations.blocks(parts)
+    notes = [part.block for part in parts if part.block and part.role == "checks"]
+    blocks = citations.blocks([part for part in parts if not (part.block and part.role)])
     statements, sources = citations.statements, citations.sources
     pages: dict[int, set[int]] = {source.number: set() for source in sources}
     for quote in (quote for statement in statements for quote in statement.quotes):
         pages[quote.source] |= {quote.page} if quote.page else set()
     entries = [_entry(source, sorted(pages[source.number])) for source in sources]
-    blocks += [] if citations.pending else [account(statements)]
+    blocks += [] if citations.pending else [account(statements, notes)]
     blocks += [*problem_section(report.problems), source_section(entries, "Nothing was cited.")]
     brief = _brief(parts, report.gaps, sources)
     stated = report.model_copy(

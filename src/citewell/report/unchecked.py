@@ -23,7 +23,7 @@ _LAYOUT = re.compile(r"\\\s*\n|\s")
 def mark_own_code(
     parts: Sequence[Part], evidence: Sequence[Passage], documents: Mapping[str, Document]
 ) -> list[Part]:
-    """Add one note, below the first code that is not a copy. One below each would go unread."""
+    """Add one note: below the one block that is not a copy, or for several among the checks."""
     code = {at: part.block for at, part in enumerate(parts) if isinstance(part.block, Code)}
     if not code:
         return list(parts)
@@ -32,10 +32,15 @@ def mark_own_code(
     notes = {at: note for at, block in code.items() if (note := _note(block, squeezed, pairs))}
     if not notes:
         return list(parts)
-    first = min(notes)
-    note = notes[first] if len(notes) == 1 else _tally(len(code), list(notes.values()))
-    added = Part(kind="fixed", block=note, depth=parts[first].depth)
-    return [*parts[: first + 1], added, *parts[first + 1 :]]
+    if len(notes) > 1:
+        tally = _tally(len(code), list(notes.values()))
+        return [*parts, Part(kind="fixed", block=tally, role="checks")]
+    [(at, note)] = notes.items()
+    return [
+        *parts[: at + 1],
+        Part(kind="fixed", block=note, depth=parts[at].depth),
+        *parts[at + 1 :],
+    ]
 
 
 def _note(code: Code, squeezed: str, pairs: set[tuple[str, str]]) -> Paragraph | None:
@@ -55,8 +60,7 @@ def _tally(blocks: int, notes: list[Paragraph]) -> Paragraph:
         "written by the model": notes.count(OWN_CODE),
     }
     counted = ", ".join(f"{number} {kind}" for kind, number in kinds.items() if number)
-    text = f"This report's code is not checked, so try it first. Its blocks: {counted}."
-    return label(Run(text, "italic"))
+    return label(f"The code has not been run, so try it first. Its blocks: {counted}.")
 
 
 def _squeezed(code: str) -> str:

@@ -110,7 +110,10 @@ class Assessment:
         if entry.cited:
             passages = await self._verifier.to_read((entry.claim, sources), ruled)
         else:
-            passages = await self._closest(at, sources, ruled) + await self._cited_around(at)
+            passages = await self._cited_around(at)
+            # Reasoning in the words of its neighbours' passages needs no others.
+            if not entry.reasoning or ruled.calculation or _poorly_covered(text, passages):
+                passages = await self._closest(at, sources, ruled) + passages
         best = self._ruled[at] = ruled
         lacking = ruled.final or (_poorly_covered(text, passages) and not ruled.calculation)
         if lacking and self._may_look_further(at, sources):

@@ -107,7 +107,7 @@ class Effort(NamedTuple):
 
 EFFORT: dict[Depth, Effort] = {
     "quick": Effort(1, 0, 0, 12_000),
-    "standard": Effort(3, 3, 56_000, 20_000),
+    "standard": Effort(3, 3, 48_000, 18_000),
     "deep": Effort(5, 6, 250_000, 50_000),
 }
 FIRST_ROUND_SHARE = 0.85  # of the researchers' tokens; the rest is for the critic's follow-ups
