@@ -57,6 +57,8 @@ class Fingerprint:
 def independent_origins(documents: Iterable[Document]) -> list[list[Document]]:
     """The documents in groups that each count as one source, in order of first appearance."""
     listed = list(documents)
+    if len(listed) == 1:  # a long document's fingerprint is slow to take
+        return [listed]
     prints = [Fingerprint(document.text) for document in listed]
     groups: list[list[int]] = []
 

@@ -65,7 +65,7 @@ def _shift(style: str) -> str | None:
 def apply_classes(root: Element, styles: dict[str, str]) -> None:
     named = "" if styles else "[contains(., 'strike') or contains(., 'line-through')]"
     styles = dict.fromkeys(_STRUCK_CLASSES, "text-decoration:line-through") | styles
-    for element in root.xpath(f".//*[@class{named}]"):
+    for element in root.xpath(f"descendant::*/@class{named}/.."):
         if rules := [styles[name] for name in element.get("class").split() if name in styles]:
             element.set("style", ";".join([element.get("style", ""), *rules]))
 

@@ -18,7 +18,8 @@ _NOT_WORD = re.compile(r"\W+")
 _SHINGLE = 20  # characters
 _MAX_CLUTTERED = 5_000_000  # characters; past it a page is a book, and trafilatura is too slow
 _FEW_LINKS = 5
-_HAS_TEXT = "boolean(.//text()[normalize-space()][not(parent::script or parent::style)])"
+_MARKED_MAIN = "(/descendant::main | /descendant::*/@role[.='main']/..)[not(@hidden)]"
+_HAS_TEXT = "descendant::text()[normalize-space() and not(parent::script or parent::style)][1]"
 
 
 def read(source: str) -> Draft:
@@ -48,7 +49,7 @@ def read(source: str) -> Draft:
 
 
 def _main(root: Element) -> Element:
-    marked: list[Element] = root.xpath("(//main | //*[@role='main'])[not(@hidden)]")
+    marked: list[Element] = root.xpath(_MARKED_MAIN)
     if filled := [element for element in marked[:5] if element.xpath(_HAS_TEXT)]:
         return max(filled, key=lambda element: element.xpath("string-length(normalize-space())"))
     for chrome in root.xpath(

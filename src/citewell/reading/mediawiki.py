@@ -15,17 +15,19 @@ _CLUTTER = frozenset(
         *("sistersitebox", "sortkey", "toc", "vertical-navbox"),
     )
 )
-_OUTPUT = "//*[contains(concat(' ', @class, ' '), ' mw-parser-output ')]"
-_CONTENT = "//*[@id='mw-content-text']"
+_IS_OUTPUT = "[contains(concat(' ', @class, ' '), ' mw-parser-output ')]"
+_OUTPUT = f"//*{_IS_OUTPUT}"
+_CONTENT = "/descendant::*/@id[.='mw-content-text']/.."
+_HEADING = "/descendant::h1[@id='firstHeading']"
 
 
 def is_wiki(root: Element) -> bool:
     """False for a page that only has a piece of an article pasted into it."""
-    return bool(root.xpath(f"{_CONTENT} | //h1[@id='firstHeading'] | {_OUTPUT}[self::body]"))
+    return bool(root.xpath(f"{_CONTENT} | {_HEADING} | /*/body{_IS_OUTPUT}"))
 
 
 def title(root: Element) -> str:
-    return one_line(root.xpath("string(//h1[@id='firstHeading'])"))
+    return one_line(root.xpath(f"string({_HEADING})"))
 
 
 def article(root: Element) -> Element | None:

@@ -51,7 +51,8 @@ _TITLE_WORDS = frozenset(_IN_TITLES.split())
 
 def form(document: Document, name: str) -> dict[str, Any]:
     text = document.text
-    if not (registrant := _REGISTRANT.search(text, 0, FRONT)):
+    named = "registrant" in text[:FRONT].lower()  # far quicker than the pattern
+    if not (registrant := named and _REGISTRANT.search(text, 0, FRONT)):
         return {}
     cover = text[max(registrant.start() - COVER, 0) : registrant.start()]
     found = _FORM.search(cover)
@@ -92,8 +93,10 @@ def report(document: Document, name: str) -> dict[str, Any]:
     listed = _LISTED.search(document.text, 0, 3 * COVER)
     # Where a release has no headline, its first sentence says what is reported.
     lead = [document.text[listed.end() :][:300]] if listed else []
-    company = _issuer(document, " \n".join(lines), named, listed)
     is_release = listed or document.document_type or document.page_starts
+    if not (is_release or any(map(_REPORT.search, (*labels, document.title, named)))):
+        return {}
+    company = _issuer(document, " \n".join(lines), named, listed)
     for text in (*labels, *lead, document.title, named):
         kind = _REPORT.search(text) if _says_only(text, company) else None
         if kind or (is_release and _RESULTS.search(text) and any(periods(text))):
