@@ -14,6 +14,10 @@ from citewell.domain.errors import CitewellError, DiskFullError, is_disk_full
 BUSY_SECONDS = 120
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _CONDEMNED = "damaged"
+# Each document's commit rewrites the same pages, so a longer log saves copying them many times.
+_TUNING = (
+    "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 8000; PRAGMA cache_size = -16000"
+)
 
 
 class CacheDatabase:
@@ -81,14 +85,14 @@ class CacheDatabase:
             self._connection = self._connect(path)
             self.discarded = self._fault(path)
             if not self.discarded:
-                self._connection.execute("PRAGMA synchronous = NORMAL")
+                self._connection.executescript(_TUNING)
                 return
             self._connection.close()
         for suffix in ("", "-wal", "-shm", ".seal"):
             Path(f"{path}{suffix}").unlink(missing_ok=True)
         self._connection = self._connect(path)
         self._create()
-        self._connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+        self._connection.executescript(f"PRAGMA journal_mode = WAL; {_TUNING}")
 
     def _fault(self, path: Path) -> str | None:
         seal = _seal_of(path)

@@ -59,7 +59,7 @@ LANGUAGE_SAMPLES = 9
 _SOURCE_SUFFIXES = (".txt", ".rst", ".md", ".markdown")
 _IN_FORCE = frozenset(("final", "active", "accepted", "approved", "adopted", "provisional"))
 _LABELS = re.compile(r"\bstatus: |\bpublished |(?<=\d{4})(?:-\d\d)+")
-_MARKUP = re.compile(r"`|\*\*|::|\]\(|^\.\. |</\w+>|\\[a-z]+\{|&\w+;|\ufffd", re.MULTILINE)
+_MARKUP = re.compile(r"`|\*\*|::|\]\(|\n\.\. |</\w+>|\\[a-z]+\{|&\w+;|\ufffd")
 
 
 class Receipt(NamedTuple):

@@ -24,6 +24,8 @@ from citewell.ranking.search import Search, sigmoid
 FOREIGN_SHARE = 1 / 3  # of some texts; less may be a quotation, and is not worth a download
 OTHERS_SHARE = 0.5  # of the places that an upload or a named report gets
 PER_STATEMENT = 2  # passages
+# Passages for each second allowed. With more to do, hundreds of such turns would not finish them.
+WITHIN_REACH = 20_000
 
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]")
 
@@ -178,7 +180,8 @@ class Ranker:
             if corpus.size and left > 0 and (embedder := self._models.embedder(not english)):
                 deadline = time.monotonic() + left
                 missing = corpus.without_vector(0, embedder)
-                embed_in_batches(embedder, index, missing, on_progress, deadline)
+                if len(missing) <= WITHIN_REACH * left:
+                    embed_in_batches(embedder, index, missing, on_progress, deadline)
                 left = deadline - time.monotonic()
 
     def _are_foreign(self, texts: Sequence[str]) -> bool:

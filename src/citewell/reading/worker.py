@@ -5,6 +5,7 @@ names its kind, then a document's JSON or an error's message. Before it, a frame
 page that goes to OCR.
 """
 
+import gc
 import json
 import os
 import signal
@@ -33,6 +34,8 @@ def frame(payload: bytes) -> bytes:
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    gc.freeze()  # or each long document would set off sweeps through all that was imported
+    gc.set_threshold(50_000)
     # Whatever a parser prints must not get into the replies.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)

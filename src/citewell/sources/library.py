@@ -26,7 +26,7 @@ from citewell.store.record import Record
 
 Ranking = Callable[[str, Sequence[PassageIndex], int], list[Passage]]
 
-# Each run embeds a little more of a large folder, so that no answer waits for all of it.
+# Each run embeds a little more of a folder, so that no answer waits for all of it.
 EMBEDDING_SECONDS = 0.5
 
 
