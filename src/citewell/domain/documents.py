@@ -235,6 +235,8 @@ class Document(Origin):
     text: str = Field(repr=False)
     blocks: list[Block] = Field(default=[], repr=False)
     page_starts: list[int] = Field(default=[], repr=False)  # where each page begins, if it has any
+    # The number that is printed on a page, by its place in the file, where the two differ.
+    printed_pages: dict[int, int] = Field(default={}, repr=False)
     # Outermost first. A reader records them only when asked, as it is for a report that is checked.
     inlines: list[Inline] = Field(default=[], repr=False)
     # In the order of the text. Of a very long table only the first: `cells_in` gives them all.

@@ -77,6 +77,7 @@ class Draft:
         self.ocr = False
         self.ocr_pages: list[int] = []
         self.unread: list[str] = []
+        self.printed_pages: dict[int, int] = {}
         self._pieces: list[str] = []
         self._length = 0
         self._blocks: list[Block] = []
@@ -148,6 +149,7 @@ class Draft:
             inlines=self._inlines,
             tables=tables,
             cells=cells,
+            printed_pages=self.printed_pages,
             page_starts=self._page_starts + [len(text)] * (self._pages - len(self._page_starts)),
         )
 

@@ -53,7 +53,12 @@ def compose(pages: list[list[PrintedLine]], bookmarks: list[tuple[str, int]]) ->
     """`bookmarks` are the file's own list of its headings, with their levels."""
     draft = Draft()
     outline = {_letters(title): level for title, level in bookmarks if _letters(title)}
-    pages = [_in_reading_order(page) for page in _without_running_heads(pages)]
+    running = _running_heads(pages)
+    draft.printed_pages = _printed_numbers(running)
+    pages = [
+        _in_reading_order([line for line in page if line not in heads])
+        for page, heads in zip(pages, running, strict=True)
+    ]
     words = _words(pages)
     groups = [_paragraphs(page, outline) for page in pages]
     body_size = _body_size([group for page in groups for group in page])
@@ -222,8 +227,8 @@ def _unligated(text: str) -> str:
     return text.translate(_LIGATURES) if _LIGATURE.search(text) else text
 
 
-def _without_running_heads(pages: list[list[PrintedLine]]) -> list[list[PrintedLine]]:
-    """Drop page numbers, and lines that recur in the same place at the top or foot of pages."""
+def _running_heads(pages: list[list[PrintedLine]]) -> list[set[PrintedLine]]:
+    """Page numbers, and lines that recur in the same place at the top or foot of pages."""
 
     def key(line: PrintedLine) -> tuple[str, int]:
         return re.sub(r"\d+", "#", line.text), round(line.y / 4)
@@ -231,14 +236,24 @@ def _without_running_heads(pages: list[list[PrintedLine]]) -> list[list[PrintedL
     margins = [_margins(page) for page in pages]
     seen = Counter(found for lines in margins for found in {key(line) for line in lines})
     often = max(2, min(len(pages) // 3, 4))
-    running = [
+    return [
         {line for line in lines if seen[key(line)] >= often or _PAGE_NUMBER.fullmatch(key(line)[0])}
         for lines in margins
     ]
-    return [
-        [line for line in page if line not in drop]
-        for page, drop in zip(pages, running, strict=True)
+
+
+def _printed_numbers(running: list[set[PrintedLine]]) -> dict[int, int]:
+    """A page's number is the one in its margins that a page nearby counts on from, or up to."""
+    shifts = [
+        {int(n) - page for line in lines for n in re.findall(r"(?<!\d)\d{1,5}(?!\d)", line.text)}
+        for page, lines in enumerate(running, 1)
     ]
+    found = {}
+    for at, own in enumerate(shifts):
+        shared = own & set().union(*shifts[max(at - 2, 0) : at], *shifts[at + 1 : at + 3])
+        if shift := min(sorted(shared), key=abs, default=0):
+            found[at + 1] = at + 1 + shift
+    return found
 
 
 def _margins(page: list[PrintedLine]) -> list[PrintedLine]:

@@ -14,7 +14,7 @@ from citewell.reading.decoding import decode
 from citewell.reading.draft import Draft
 from citewell.reading.identity import identified
 
-VERSION = 15
+VERSION = 16
 """Raised whenever a reader or `passages.cut` changes its output, so that indexes read again."""
 
 MAX_BYTES = 100_000_000

@@ -147,7 +147,9 @@ class Web:
         return await self._record.once(["link", url], call) if is_grounding_link(url) else url
 
     async def download(self, url: str) -> Document:
-        return await self._downloads.read(url, fresh=bool(self._options.refreshes))
+        """A refresh or a check is about how things stand now, so it passes the cache by."""
+        fresh = bool(self._options.refreshes or self._options.audit)
+        return await self._downloads.read(url, fresh)
 
     def _keep(self, document: Document) -> Document:
         names = identities(Hit(url=document.url, doi=document.doi))

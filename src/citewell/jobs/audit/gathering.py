@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from citewell.domain.documents import Document, Origin, sha256
 from citewell.domain.errors import UnreadableError
 from citewell.domain.report import Problem, Source, Usage, unread_parts
-from citewell.jobs.audit import addresses, allowed_files
+from citewell.jobs.audit import addresses, allowed_files, identifying
 from citewell.jobs.audit.outline import Reference
 from citewell.net.failures import PageError
 from citewell.net.guard import RefusedAddressError
@@ -18,7 +18,9 @@ from citewell.session.context import Context
 AT_ONCE = 16
 
 DEAD, BLOCKED, UNREADABLE, OFFLINE = "dead_reference", "blocked_reference", "unreadable", "offline"
+INVENTED = "missing_reference"
 _STATES = {DEAD: "is dead", BLOCKED: "is blocked", OFFLINE: "was not read"}
+_STATES[INVENTED] = "may be invented"
 _BARRIERS = (RefusedAddressError, allowed_files.ForbiddenFileError)
 
 
@@ -32,6 +34,8 @@ class ReadReference(NamedTuple):
 
     @property
     def name(self) -> str:
+        if not self.reference.listed:
+            return f"“{self.reference.title}”"
         number, label = self.reference.number, self.reference.label
         same = label.lstrip("^") in ("", str(number))
         return f"Reference {number}" + ("" if same else f", the report's [{label}],")
@@ -78,7 +82,30 @@ async def gather(
         return {"url": document.url}, Usage(pages=int(is_web(address)))
 
     async def read(reference: Reference) -> ReadReference:
+        """At its address, or else from the user's own copy."""
+        reading = await at_address(reference)
+        may_have_copy = not reference.address or (
+            is_web(reference.address) and reading.failure in (OFFLINE, BLOCKED)
+        )
+        files = (
+            await identifying.files_meant(reference, context.library)
+            if docs and may_have_copy
+            else []
+        )
+        if len(files) == 1:
+            return ReadReference(reference, await context.library.document(files[0].url))
+        if files:
+            names = ", ".join(map(identifying.name_of, files[:3]))
+            cause = f"it fits several files ({names}); give its title or its file in the list"
+            return ReadReference(reference, None, UNREADABLE, cause)
+        if docs and not reference.address:
+            return reading._replace(cause=f"{reading.cause}, and no file in --docs fits it")
+        return reading
+
+    async def at_address(reference: Reference) -> ReadReference:
         address = reference.address
+        if not reference.listed:
+            return ReadReference(reference, None, INVENTED, "no list of references has it")
         if not address:
             return ReadReference(reference, None, UNREADABLE, "it gives no URL, DOI or file")
         if not is_web(address) and not addresses.is_path(address):
@@ -132,7 +159,8 @@ def problems(readings: Sequence[ReadReference]) -> list[Problem]:
     for reading in readings:
         where = reading.reference.address or reading.reference.title
         if reading.failure not in ("", OFFLINE):
-            found.append(Problem(kind=reading.failure, message=f"{reading.excuse} ({where})"))
+            message = reading.excuse + f" ({where})" * reading.reference.listed
+            found.append(Problem(kind=reading.failure, message=message))
         if not reading.reference.cited:
             message = f"{reading.name} is never cited. ({where})"
             found.append(Problem(kind="never_cited", message=message))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from html import escape
+from itertools import pairwise
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -56,7 +57,10 @@ _PARSER.add_render_rule("html_inline", _inline_html)
 def read(text: str) -> Document:
     require_within(len(text), MAX_CHARACTERS, "characters")
     found: dict[str, Any] = {}
-    draft = html.drafted(f"<body>{_PARSER.render(_mended(text), found).translate(_SHOW)}")
+    tokens = _PARSER.parse(_mended(text), found)
+    _keep_numbers(tokens)
+    page = _PARSER.renderer.render(tokens, _PARSER.options, found)
+    draft = html.drafted(f"<body>{page.translate(_SHOW)}")
     # `[1]: url` is an entry of the reference list, though Markdown does not show it.
     for label, link in found.get("references", {}).items():
         if label.isdecimal() and addresses.of_link(target := link["href"].translate(_SHOW)):
@@ -65,8 +69,23 @@ def read(text: str) -> Document:
     return draft.finish("", "")
 
 
+def _keep_numbers(tokens: Sequence[Token]) -> None:
+    """Markdown counts a list's items anew. Citations go by the written numbers, if those rise."""
+    lists: list[list[Token]] = []
+    for token in tokens:
+        if token.type == "ordered_list_open":
+            lists.append([])
+        elif token.type == "list_item_open" and token.info:
+            lists[-1].append(token)
+        elif token.type == "ordered_list_close":
+            items = lists.pop()
+            if all(int(one.info) < int(other.info) for one, other in pairwise(items)):
+                for item in items:
+                    item.attrSet("value", item.info)
+
+
 def _mended(text: str) -> str:
-    text = marks.plain(text)
+    text = marks.plain(text).replace("\f", "\n")
     if front := _FRONT_MATTER.match(text):
         text = text[front.end() :]
     text = _FOOTNOTE.sub(r"\n\\[", text)

@@ -1,19 +1,30 @@
 """What a report states, and which of its references each statement cites."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from citewell.checking.judgements import heading_claim
+from citewell.checking.judgements import amounts, heading_claim
 from citewell.domain.drafts import Form
-from citewell.jobs.audit import addresses, limits, references, sentences
+from citewell.jobs.audit import addresses, limits, marks, references, sentences, short_notes
+from citewell.jobs.audit.author_year import Bibliography, Work
 from citewell.jobs.audit.limits import require_within
 from citewell.jobs.audit.marks import Marked
+from citewell.jobs.audit.pages import Pages
 from citewell.jobs.audit.references import ListedSource
-from citewell.jobs.audit.sentences import Cite
+from citewell.jobs.audit.sentences import Citable, Cite
 from citewell.reading.draft import MAX_TITLE
 from citewell.reading.markup import Part
+from citewell.reading.periods import first_date
+from citewell.reading.sentences import ends_sentence
+
+_BYLINE = re.compile(
+    r"(?i:(?:prepared|written|compiled) (?:by|for) )|By [A-Z](?!.*[.!?]$)"
+    r"|(?i:authors?|analysts?|from|to|cc|date|subject|re): "
+)
 
 
 class Reference(BaseModel):
@@ -22,6 +33,7 @@ class Reference(BaseModel):
     title: str = ""
     address: str = ""  # a URL or a path; a printed work may have neither
     cited: bool = False
+    listed: bool = True  # or else the text cites it by author and year, and no entry has it
 
 
 class Assertion(BaseModel):
@@ -34,6 +46,21 @@ class Assertion(BaseModel):
     cites: list[int] = []
     missing: list[str] = []  # labels that it cites and no entry has
     nearby: list[int] = []  # if it cites nothing: what its paragraph, or its list's lead-in, cites
+    pages: dict[int, Pages] = {}  # that it cites, by reference
+    authors: dict[int, str] = {}  # of references, as its own words name them
+
+
+class _Cited(NamedTuple):
+    numbers: list[int]
+    missing: list[str]  # labels that no entry has
+    pages: dict[int, Pages]
+    authors: dict[int, str]
+
+
+class _Labelled(NamedTuple):
+    position: int
+    references: list[Reference]
+    pages: Pages | None
 
 
 class Outline(BaseModel):
@@ -62,6 +89,7 @@ class _Catalogue:
     """The references, numbered from 1: numbered entries, other entries, then links as they come."""
 
     def __init__(self, entries: Sequence[ListedSource]) -> None:
+        require_within(len(entries), limits.MAX_REFERENCES, "references")
         self.references: list[Reference] = []
         self.missing: dict[str, None] = {}
         self._by_address: dict[str, Reference] = {}
@@ -76,15 +104,33 @@ class _Catalogue:
             numbered = number.isdecimal() and firsts[entry.label] is entry
             return not numbered, int(number) if numbered else 0
 
-        ordered = sorted(entries, key=order)
-        made = [self._add(e.label, e.title, "".join(e.addresses[:1])) for e in ordered]
-        self.labels: dict[str, list[tuple[int, list[Reference]]]] = {}
-        for entry, reference in zip(ordered, made, strict=True):
-            others = [self._at(Cite(address=address)) for address in entry.addresses[1:]]
-            if entry.label:
-                self.labels.setdefault(entry.label, []).append(
-                    (entry.position, [reference, *others])
+        meant = {id(e): short_notes.meant_by(e, entries[:at]) for at, e in enumerate(entries)}
+        self._listed = [
+            (entry, self._add(entry.label, entry.title, "".join(entry.addresses[:1])))
+            for entry in sorted(entries, key=order)
+            if not meant[id(entry)]
+        ]
+        self.bibliography = Bibliography(
+            [entry.title for entry, _ in self._listed], any(entry.label for entry in entries)
+        )
+        self._unlisted: dict[str, Reference] = {}
+        self.labels: dict[str, list[_Labelled]] = {}
+        found = {
+            id(entry): _Labelled(
+                entry.position,
+                [own, *(self._at(Cite(address=address)) for address in entry.addresses[1:])],
+                short_notes.pages_of(entry, False),
+            )
+            for entry, own in self._listed
+        }
+        for entry in entries:
+            if earlier := meant[id(entry)]:
+                works = found[id(earlier)].references
+                found[id(entry)] = _Labelled(
+                    entry.position, works, short_notes.pages_of(entry, True)
                 )
+            if entry.label:
+                self.labels.setdefault(entry.label, []).append(found[id(entry)])
 
     def _add(self, label: str, title: str, address: str) -> Reference:
         number = len(self.references) + 1
@@ -98,20 +144,31 @@ class _Catalogue:
         known = self._by_address.get(addresses.identity(cite.address))
         return known or self._add(cite.label, cite.title, cite.address)
 
-    def _labelled(self, label: str, position: int) -> list[Reference]:
+    def _labelled(self, label: str, position: int) -> _Labelled:
         """Where each section has a list of its own, a label means the next entry that has it."""
         other_spelling = label[1:] if label.startswith("^") else f"^{label}"
         entries = self.labels.get(label) or self.labels.get(other_spelling)
         if not entries:
-            return []
-        at = bisect_left(entries, position, key=lambda entry: entry[0])
-        return entries[min(at, len(entries) - 1)][1]
+            return _Labelled(position, [], None)
+        at = bisect_left(entries, position, key=lambda entry: entry.position)
+        return entries[min(at, len(entries) - 1)]
 
-    def resolve(self, cites: Iterable[Cite], position: int) -> tuple[list[int], list[str]]:
-        """The numbers of the references that are cited, and the labels that have none."""
-        numbers, missing = [], []
+    def _by_author(self, work: Work) -> list[Reference]:
+        if listed := self.bibliography.listed(work):
+            return [self._listed[at][1] for at in listed]
+        if work.label not in self._unlisted:
+            self._unlisted[work.label] = self._add("", work.label, "")
+            self._unlisted[work.label].listed = False
+        return [self._unlisted[work.label]]
+
+    def resolve(self, cites: Iterable[Cite], position: int) -> _Cited:
+        numbers, missing, authors = [], [], {}
+        places: dict[int, list[Pages | None]] = {}
         for cite in dict.fromkeys(cites):
-            found = self._labelled(cite.label, position)
+            _, found, pages = self._labelled(cite.label, position)
+            if cite.work:
+                found = self._by_author(cite.work)
+                authors |= {one.number: cite.work.authors for one in found if cite.named}
             if cite.address:
                 if found and not found[0].address:
                     found[0].address = cite.address
@@ -125,47 +182,54 @@ class _Catalogue:
             for reference in found:
                 reference.cited = True
                 numbers.append(reference.number)
-        return _distinct(numbers), missing
+                places.setdefault(reference.number, []).append(cite.pages or pages)
+        spanned = {
+            number: (min(first for first, _ in own), max(last for _, last in own))
+            for number, given in places.items()
+            if len(own := [each for each in given if each]) == len(given)
+        }
+        return _Cited(_distinct(numbers), missing, spanned, authors)
 
 
 class _Walk:
     def __init__(self, marked: Marked, catalogue: _Catalogue) -> None:
         self.assertions: list[Assertion] = []
-        self._marked = marked
         self._catalogue = catalogue
-        self._labels = {label.lstrip("^") for label in catalogue.labels}
+        labels = {label.lstrip("^") for label in catalogue.labels}
+        self._citable = Citable(marked, labels, catalogue.bibliography)
         self._heading = self._before = self._kind = ""
         self._lead_in: list[int] = []
         self._last: list[Assertion] = []  # of the latest paragraph, or whole list or table
 
     def add(self, position: int, part: Part) -> None:
-        found = sentences.split(part, self._marked, self._labels)
+        found = sentences.split(part, self._citable)
+        is_front = all(assertion.form == "heading" for assertion in self.assertions[:3])
+        if is_front and _is_byline(part) and not any(sentence.cites for sentence in found):
+            return
         require_within(len(self.assertions) + len(found), limits.MAX_STATEMENTS, "statements")
         cited = [self._catalogue.resolve(sentence.cites, position) for sentence in found]
         if part.kind == "heading":
             self._heading, self._before = "".join(sentence.text for sentence in found), ""
-            self._lead_in = [number for numbers, _ in cited for number in numbers]
+            self._lead_in = [number for each in cited for number in each.numbers]
             if claim := heading_claim(self._heading):
                 said = Assertion(text=claim, heading=self._heading, nearby=self._lead_in)
                 self.assertions.append(said.model_copy(update={"form": "heading"}))
         if part.kind in ("heading", "code"):
             self._last, self._kind = [], part.kind
         elif found and not found[0].text:
-            self._cite_last(*cited[0])
+            self._cite_last(cited[0].numbers, cited[0].missing)
         elif found:
             self._state(part, [sentence.text for sentence in found], cited)
 
-    def _state(
-        self, part: Part, texts: Sequence[str], cited: Sequence[tuple[list[int], list[str]]]
-    ) -> None:
+    def _state(self, part: Part, texts: Sequence[str], cited: Sequence[_Cited]) -> None:
         listed = part.kind in ("item", "row")
-        own = _distinct(number for numbers, _ in cited for number in numbers)
+        own = _distinct(number for each in cited for number in each.numbers)
         if self._kind in ("item", "row") and part.kind != self._kind:
             self._lead_in = []
         nearby = own or (self._lead_in if listed or self._kind == "heading" else [])
         if not (listed and part.kind == self._kind):
             self._last = []
-        for text, (numbers, missing) in zip(texts, cited, strict=True):
+        for text, (numbers, missing, pages, authors) in zip(texts, cited, strict=True):
             assertion = Assertion(
                 text=text,
                 before=self._before,
@@ -174,6 +238,8 @@ class _Walk:
                 cites=numbers,
                 missing=missing,
                 nearby=[] if numbers or missing else nearby,
+                pages=pages,
+                authors=authors,
             )
             self.assertions.append(assertion)
             self._last.append(assertion)
@@ -192,6 +258,13 @@ class _Walk:
             assertion.missing = list(dict.fromkeys([*assertion.missing, *missing]))
             assertion.nearby = []
         self._last = self._last[-1:]
+
+
+def _is_byline(part: Part) -> bool:
+    """Whether, above the text, it says who wrote the report, for whom or when."""
+    text = marks.plain(part.text)
+    is_dateline = len(text) < 100 and first_date(text) and not ends_sentence(text)
+    return part.kind != "heading" and bool(_BYLINE.match(text) or is_dateline) and not amounts(text)
 
 
 def _distinct(numbers: Iterable[int]) -> list[int]:

@@ -8,6 +8,7 @@ from itertools import dropwhile, groupby
 from citewell.jobs.audit import addresses, marks
 from citewell.reading.draft import MAX_TITLE, one_line
 from citewell.reading.markup import Part
+from citewell.reading.sentences import ends_sentence
 
 _HEADING = re.compile(
     r"(?:(?:\d{1,2}|[ivx]{1,4}|[一二三四五六七八九十]{1,3})[.)、]? ?)?"
@@ -33,6 +34,7 @@ _LINKED_LABEL = re.compile(rf"([{marks.OPENERS}])(\[\d{{1,4}}\]){marks.END_LINK}
 _CITATION = re.compile(rf"[\[【［{marks.RAISED}]\d|[¹²³⁴-⁹]")
 _YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d(?!\d)")
 _WORD = re.compile(r"\w")
+_IN_NAMES = frozenset("and of for on in the et al van von de der la".split())
 _OWN_ACCOUNT = re.compile(r"\d+ of \d+ statements of fact ")
 _OWN_COVERAGE = re.compile(
     r"Searched for: (?:“.*|nothing\.)|Documents considered: \d+\. Unreadable: \d+\."
@@ -50,6 +52,7 @@ class ListedSource:
     title: str
     addresses: list[str]
     position: int  # of its block in the report
+    is_note: bool = False  # a footnote or an endnote
 
 
 @dataclass
@@ -144,6 +147,7 @@ def _find_headed_lists(lines: Sequence[_Line]) -> None:
         while at < len(lines) and not _ends_list(lines[at], heading):
             at += 1
         section = [line for line in lines[start:at] if line.part.kind not in ("heading", "code")]
+        section = _without_prose_after(section)
         listed = [line for line in section if _looks_listed(line)]
         sure = sum(n.has_address or n.style == "bracketed" or _is_dated(n) for n in listed)
         cites = sum(not n.has_address and bool(_CITATION.search(n.rest)) for n in listed)
@@ -165,6 +169,27 @@ def _find_headed_lists(lines: Sequence[_Line]) -> None:
                 opening.has_address |= line.has_address
             else:
                 opening = line if line.role == "entry" else None
+
+
+def _without_prose_after(section: list[_Line]) -> list[_Line]:
+    """The report goes on at a sentence that has not the form of the list's first entry."""
+    first = next(filter(_looks_listed, section), None)
+    for at, line in enumerate(section):
+        if not (first and line.position > first.position and line.first and _is_sentence(line)):
+            continue
+        if not (_is_sentence(first) and first.part.kind == line.part.kind):
+            later = (n for n in section[at:] if n.has_address or n.style == "bracketed")
+            return [*section[:at], *(n for n in later if not _is_sentence(n, True))]
+    return section
+
+
+def _is_sentence(line: _Line, may_link: bool = False) -> bool:
+    """An entry opens with names, and a sentence soon has a word in lower case."""
+    text = marks.plain(line.text)
+    if line.label or (line.has_address and not may_link) or not ends_sentence(text):
+        return False
+    opening = re.split(r"[.,:(“\"]", text, maxsplit=1)[0].split()
+    return any(word.islower() and word not in _IN_NAMES for word in opening[1:])
 
 
 def _ends_list(line: _Line, heading: _Line) -> bool:
@@ -257,4 +282,5 @@ def _entries(lines: Sequence[_Line], marked: marks.Marked) -> Iterator[ListedSou
         title = one_line(addresses.BARE_URL.sub("", marks.plain(text))).replace("()", "")
         # A footnote may cite several works. Elsewhere a second link is an author's or a journal's.
         found = found if first.style == "note" else found[:1]
-        yield ListedSource(label, title.strip(" -–—:,.|<>")[:MAX_TITLE], found, first.position)
+        title = title.strip(" -–—:,.|<>")[:MAX_TITLE]
+        yield ListedSource(label, title, found, first.position, first.style in ("note", "raised"))

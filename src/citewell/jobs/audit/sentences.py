@@ -6,8 +6,10 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from citewell.jobs.audit import addresses, marks
+from citewell.jobs.audit import addresses, author_year, marks, pages
+from citewell.jobs.audit.author_year import Bibliography, Work
 from citewell.jobs.audit.limits import MAX_RANGE
+from citewell.jobs.audit.pages import Pages
 from citewell.reading.markup import Part
 from citewell.reading.sentences import ends_sentence, spans
 
@@ -22,9 +24,10 @@ _TOKEN = re.compile(
     rf"{marks.END_LINK}?"
     rf"|(?P<url>{addresses.BARE_URL.pattern})"
     rf"|[\[【［] ?{_NAMED}?(?P<numbers>{_NUMBERS})"
-    rf"(?:†[^\[\]【】]{{0,80}}|, {_PLACE} ?[\d.–-]{{1,11}})? ?[\]】］]"
+    rf"(?:†[^\[\]【】]{{0,80}}|(?P<place>, {_PLACE} ?[\d.–-]{{1,11}}))? ?[\]】］]"
     r"|\[(?P<note>\^[^\s\[\]]{1,50})\]"
     rf"|{marks.RAISED} ?(?P<raised>{_NUMBERS}) ?{marks.END_RAISED}"
+    rf"|(?P<works>{author_year.IN_BRACKETS})|(?P<authors>{author_year.IN_SENTENCE})"
     r"|(?P<small>[⁰¹²³⁴-⁹]{1,4}(?:[,˒⁻][⁰¹²³⁴-⁹]{1,4}){0,50})"
 )
 _SMALL_DIGITS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹˒⁻", "0123456789,-")
@@ -51,14 +54,29 @@ _LIST_NUMBER = re.compile(r"\d{1,4}[.)] ")
 _LONE_NUMBER = re.compile(r"\d{1,2}[.)]")
 _OWN_MARK = re.compile(r" ?\(⚠[^()]{1,80}\)")
 _WORD = re.compile(r"\w")
+# Not a row's first cell, which says what the row is about: "Source: Wind".
+_SOURCE_CELL = re.compile(
+    r"; (?i:sources?|references?|refs?\.?|citations?): ((?:(?!; [^;:]{1,100}: ).){0,2000})"
+)
 
 
 class Cite(NamedTuple):
-    """A label in the reference list, an address, or the address behind a label."""
+    """A label in the reference list, an address, the address behind a label, or a work."""
 
     label: str = ""
     address: str = ""
     title: str = ""
+    pages: Pages | None = None
+    work: Work | None = None
+    named: bool = False  # the sentence has the work's authors among its own words
+
+
+class Citable(NamedTuple):
+    """What a report's citations may point to."""
+
+    marked: marks.Marked
+    labels: Container[str]
+    bibliography: Bibliography
 
 
 @dataclass
@@ -67,12 +85,16 @@ class Sentence:
     cites: list[Cite] = field(default_factory=list)
 
 
-def split(part: Part, marked: marks.Marked, labels: Container[str]) -> list[Sentence]:
+def split(part: Part, citable: Citable) -> list[Sentence]:
     """A table's row is one sentence. A block of citations alone is one without text."""
     text = _OWN_MARK.sub("", part.text)
     if part.kind == "item" and (number := _LIST_NUMBER.match(text)):
         text = text[number.end() :]
-    text, cites = _without_citations(text, marked, labels)
+    sourced: list[Cite] = []
+    if part.kind == "row":
+        text, sourced = _without_source_cell(text, citable)
+    text, cites = _without_citations(text, citable)
+    cites += [(len(text), cite) for cite in sourced]
     whole = part.kind in ("row", "heading")
     found = [(0, len(text))] if whole else spans(text)
     found = [
@@ -90,14 +112,25 @@ def split(part: Part, marked: marks.Marked, labels: Container[str]) -> list[Sent
     return sentences
 
 
-def _without_citations(
-    text: str, marked: marks.Marked, labels: Container[str]
-) -> tuple[str, list[tuple[int, Cite]]]:
+def _without_source_cell(row: str, citable: Citable) -> tuple[str, list[Cite]]:
+    """A cell that says where the row is from is no part of what it states."""
+    if not (cell := _SOURCE_CELL.search(row)):
+        return row, []
+    cited = _without_citations(cell[1], citable)[1]
+    cited = cited or _without_citations(f"(Source: {cell[1]})", citable)[1]
+    place = pages.named_in(marks.plain(cell[1]))
+    if not (cited or place or re.search(r"\d{4}", cell[1])):
+        return row, []
+    cites = [cite._replace(pages=cite.pages or place, named=False) for _, cite in cited]
+    return row[: cell.start()] + row[cell.end() :], cites
+
+
+def _without_citations(text: str, citable: Citable) -> tuple[str, list[tuple[int, Cite]]]:
     """The words alone, and each citation with the offset at which it stood."""
     groups: list[list[Cite]] = []
 
     def take(token: re.Match[str]) -> str:
-        left, cites = _read_token(token, marked, labels)
+        left, cites = _read_token(token, citable)
         if cites:
             groups.append(cites)
         return left
@@ -117,6 +150,8 @@ def _without_citations(
         pieces.append(text[position : gaps.start()])
         length += len(pieces[-1])
         cites += [(length, cite) for _ in range(gaps[0].count(_GAP)) for cite in next(waiting)]
+        if place := pages.named_in(gaps[0]):
+            cites[-1] = length, cites[-1][1]._replace(pages=place)
         position = gaps.end()
         following = text[position : position + 1]
         if following.isascii() and following.isalnum():
@@ -127,10 +162,16 @@ def _without_citations(
     return "".join([*pieces, text[position:]]), cites
 
 
-def _read_token(
-    token: re.Match[str], marked: marks.Marked, labels: Container[str]
-) -> tuple[str, list[Cite]]:
+def _read_token(token: re.Match[str], citable: Citable) -> tuple[str, list[Cite]]:
     """What is left in the token's place, and what it cites."""
+    marked, labels, bibliography = citable
+    if token["works"]:
+        works = bibliography.in_brackets(token[0])
+        return _GAP if works else token[0], [Cite(pages=w.pages, work=w) for w in works]
+    if token["authors"]:
+        works = bibliography.in_sentence(token)
+        left = token[0].rpartition(" (")[0] + _GAP if works else token[0]
+        return left, [Cite(pages=work.pages, work=work, named=True) for work in works]
     if token["code"]:
         return marks.plain(token[0]), []
     if token["opener"]:
@@ -152,7 +193,8 @@ def _read_token(
     else:
         before = token.string[max(token.start() - 4, 0) : token.start()]
         cited = any(label in labels for label in named) and not _HAS_EXPONENT.search(before)
-    return (_GAP, [Cite(label) for label in named]) if cited else (token[0], [])
+    place = pages.named_in(token["place"] or "") if len(named) == 1 else None
+    return (_GAP, [Cite(label, pages=place) for label in named]) if cited else (token[0], [])
 
 
 def _is_figure(link: re.Match[str]) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from citewell.checking.claims import Claim, Excerpt, Judgement
 from citewell.domain.documents import Document
 from citewell.domain.report import Calculation, Operand, Quote, Statement
+from citewell.jobs.audit import author_year, pages
 from citewell.jobs.audit.gathering import ReadReference
 from citewell.jobs.audit.limits import MAX_RANGE
 from citewell.jobs.audit.outline import Assertion
@@ -44,6 +45,7 @@ async def judge(
         found, premises = assessment.outcomes.get(at, (None, None))
         if found is None or premises is None:
             found = _conclude(assertion, named[at], found if everything else None)
+            found = await _on_cited_pages(found, entries[at].claim, assertion, named[at], context)
         outcomes[at] = Assessed(found, premises)
     return [
         _statement(assertions[at], outcome, [*named[at], *readings])
@@ -53,11 +55,42 @@ async def judge(
 
 def _entry(assertion: Assertion, named: Sequence[ReadReference]) -> PlacedClaim:
     texts = [Excerpt.whole(document) for document in _documents(named)]
-    claim = Claim(assertion.text, assertion.before, assertion.heading)
+    text = assertion.text
+    for reference, document, *_ in named:
+        # A company is also what its own report is about.
+        if reference.number in assertion.authors and document and not document.filing:
+            text = author_year.unattributed(text, assertion.authors[reference.number])
+    claim = Claim(text, assertion.before, assertion.heading)
     entry = PlacedClaim(claim, form=assertion.form)
     if _cites(assertion):
         return entry._replace(cited=texts, is_fact=not texts)
     return entry._replace(nearby=texts)
+
+
+async def _on_cited_pages(
+    found: Judgement,
+    claim: Claim,
+    assertion: Assertion,
+    named: Sequence[ReadReference],
+    context: Context,
+) -> Judgement:
+    """A supported statement that cites the wrong page is marked, and the right one is named."""
+    for reference, document, *_ in named if found.verdict == "supported" else ():
+        cited = assertion.pages.get(reference.number)
+        if not (cited and document and document.page_starts):
+            continue
+        own = [quote for quote in found.quotes if quote.url == document.url]
+        meant = pages.meant(document, cited)
+        if not own or any(q.start < e.end and e.start < q.end for q in own for e in meant):
+            continue
+        [there] = await context.verifier.check([(claim, meant)])
+        if there.verdict == "supported":
+            found = there
+        else:
+            right = pages.shown(document, document.page_at(own[-1].start) or 1)
+            reason = f"The source says this on {right}, not on {pages.written(cited)}."
+            return replace(found, verdict="partial", score=0.4, reason=reason)
+    return found
 
 
 def _cites(assertion: Assertion) -> bool:
