@@ -272,3 +272,15 @@ def test_an_estimate_takes_a_cited_figure_only_from_its_source(docs, model, cite
     verdicts = answering({"Assuming": ("advice",)})
     report, _ = ask(docs, model, f"{ROSE} [{{plant}}]. {estimate}", verdicts=verdicts)
     assert shown in report.statements[1].text
+
+
+def test_a_calculation_that_the_judge_takes_for_an_estimate_holds(docs, model):
+    estimate = "Assuming even tides, the plant produced {{= 412 [{plant}] / 12 | 0}} a month. [J]"
+    report, _ = ask(docs, model, estimate, verdicts=answering({"Assuming": ("advice",)}))
+    assert [(s.kind, s.verdict) for s in report.statements] == [("calculation", "supported")]
+
+
+def test_reasoning_without_figures_of_its_own_brings_the_judge_no_further_passage(docs, model):
+    text = f"{ROSE} [{{plant}}]. The fish pass matters most to salmon. [J]"
+    _, standin = ask(docs, model, text, verdicts=answering({"salmon": ("follows",)}))
+    assert "Salmon numbers" not in asked(standin)[0].text

@@ -99,8 +99,12 @@ class Assessment:
         item = Item(at + 1, text, [], heading=entry.claim.heading, context=context, rule=rule)
         if entry.form == "heading":
             return item._replace(statement=f"(A heading) {text}", heading=text)
-        plain = not (entry.cited or entry.is_fact) and self._mood(at) in ("remark", "advice")
-        if plain and not judgements.amounts(text):
+        plain = entry.reasoning or self._mood(at) in ("remark", "advice")
+        # A judgement's figures need no passage if the question or a cited statement gives them.
+        details = self._own_detail(at, self._facts, False) or (
+            not entry.reasoning and judgements.amounts(text)
+        )
+        if plain and not (entry.cited or entry.is_fact or details):
             return item._replace(passages=await self._cited_around(at))
         sources = entry.cited or entry.nearby or self._everything
         ruled = await self._check(at, sources, False)
@@ -110,12 +114,11 @@ class Assessment:
         if entry.cited:
             passages = await self._verifier.to_read((entry.claim, sources), ruled)
         else:
-            passages = await self._cited_around(at)
-            # Reasoning in the words of its neighbours' passages needs no others.
-            if not entry.reasoning or ruled.calculation or _poorly_covered(text, passages):
-                passages = await self._closest(at, sources, ruled) + passages
+            passages = await self._closest(at, sources, ruled) + await self._cited_around(at)
         best = self._ruled[at] = ruled
-        lacking = ruled.final or (_poorly_covered(text, passages) and not ruled.calculation)
+        # Reasoning is not expected to be in its passages' words.
+        strays = not (entry.reasoning or ruled.calculation) and _poorly_covered(text, passages)
+        lacking = ruled.final or strays
         if lacking and self._may_look_further(at, sources):
             wide = await self._check(at, self._everything, False)
             if wide.settled and wide.verdict == "supported":

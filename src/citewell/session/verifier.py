@@ -152,8 +152,9 @@ class Verifier:
         basis = [passage for passage in offered if Span.of(passage) in named]
         verdict, reason = opinion.verdict, opinion.reason
         if calculated:
-            # A calculation needs all its operands, and a judge may well say that it follows.
-            basis, verdict = list(offered), "supported" if verdict == "follows" else verdict
+            # A calculation needs all its operands, and a judge may well take it for reasoning.
+            basis = list(offered)
+            verdict = "supported" if verdict in ("follows", "advice") else verdict
         if verdict in ("follows", "advice", "unsure"):
             verdict, reason = "unsupported", "The source does not state this."
         elif verdict == "supported" and not (calculated or (basis if named else offered)):

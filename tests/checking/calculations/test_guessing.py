@@ -123,3 +123,20 @@ def test_a_bound_that_the_source_gives_is_not_taken_for_a_calculation():
     source = Excerpt.whole(Document(url="u", title="Handlers", text=text))
     claim = Claim("Records are dropped during reconnection delays of up to 30 seconds.")
     assert Checker(None).check(claim, [source], entail=False).calculation is None
+
+
+@pytest.mark.parametrize(
+    ("source", "claim"),
+    [
+        ("It upgrades from 9.6 up to 15.", "On average, users go back to 12."),
+        (
+            "Plains cover 65 percent of the surface, and dunes cover 17 percent of the surface.",
+            "Plains cover 65 percent of the surface, and dunes cover 26 percent of the surface.",
+        ),
+    ],
+)
+def test_numbers_that_happen_to_give_a_figure_do_not_explain_it(source, claim):
+    lacking = Judgement("unsupported", 0, "The source does not give it.", final=True)
+    excerpt = Excerpt.whole(Document(url="a", title="", text=source))
+    assert judged(Claim(claim), [excerpt], lambda *_: lacking).verdict == "unsupported"
+    assert "avg" not in judged(Claim(claim), [excerpt], lambda *_: lacking).reason

@@ -83,7 +83,10 @@ def guess(figure: Figure, text: str, among: Sequence[Series]) -> Guess | None:
     if sentence.is_stated() or (digits < 2 and figure.unit != units.TIMES):
         return None
     found = sentence.first_giving(islice(sentence.any_usual(), MOST_TRIED))
-    return Guess(found, False) if found else None
+    # Among the bare numbers of running text, such as versions, some pair always gives another.
+    if found is None or not any(operand.row or operand.unit for operand in found.operands):
+        return None
+    return Guess(found, False)
 
 
 class _Sentence:

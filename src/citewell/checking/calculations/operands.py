@@ -87,6 +87,8 @@ def of_figure(figure: Figure) -> Operand | None:
 def _spelling(unit: units.Unit, written: str) -> str:
     if unit.dimension == "money":
         return figures.stated_currency(written) or unit.code
+    if unit == units.PERCENT:
+        return "%"
     own = re.split(r"[\d)]", written)[-1].strip(" -")
     return own if units.named(own) == unit else unit.name.replace("_", " ")
 
