@@ -1,6 +1,7 @@
 """The result of a run. Its JSON form is format 1, which later releases must keep opening."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Any, Literal
 
 from pydantic import Field
@@ -17,6 +18,7 @@ RunKind = Literal["research", "table", "check", "refresh"]
 Cause = Literal["no_checker", "retracted", "source_gone", "unreachable"]
 FAILING = ("contradicted", "unsupported", "partial")  # the worst first
 StatementKind = Literal["fact", "calculation", "judgement"]
+ACCEPTED = "accepted"
 UNREAD_SHOWN = 5
 Confidence = Literal["high", "medium", "low"]
 ColumnType = Literal["text", "number", "date", "boolean"]
@@ -102,7 +104,14 @@ class Statement(Frozen):
     quotes: list[Quote] = []
     calculation: Calculation | None = None
     rests_on: list[str] = []  # the ids of a judgement's premises
+    correction: str | None = None  # the text with what its source says instead, if code can tell
+    accepted: str | None = None  # the note of a person who stands by it, whatever its verdict
     at: tuple[int, int] | None = None  # in `Report.statements`: its span of the report's Markdown
+
+    @property
+    def standing(self) -> str:
+        """What a reader is told: its verdict, unless a person has accepted it."""
+        return self.verdict if self.accepted is None else ACCEPTED
 
 
 class Cap(Frozen):
@@ -247,8 +256,22 @@ class Answer(Frozen):
     fields: list[AnswerField] = []
 
 
+class Edit(Frozen):
+    """A person's change, which made a revision."""
+
+    revision: int
+    action: Literal["text", "remove", "accept", "title", "undo"]
+    by: str
+    at: datetime
+    statement: str = ""  # its id
+    before: str = ""  # the statement's text, or the title
+    after: str = ""  # the new one, or the note
+    restores: int | None = None  # the revision that an undo goes back to
+
+
 class Report(Frozen):
     format: int = 1
+    revision: int = 1
     id: str
     question: str
     status: Status
@@ -269,6 +292,7 @@ class Report(Frozen):
     table: Table | None = None
     changes: list[Change] = []
     previous: str | None = None  # the run that this one refreshes
+    edits: list[Edit] = []
     body: Body | None = Field(
         default=None, repr=False
     )  # from which `markdown` and every export are made

@@ -1,35 +1,27 @@
-"""The routes under /api."""
+"""The routes that start, follow and read runs."""
 
 import asyncio
-import re
 from typing import Annotated, Any
-from urllib.parse import quote
 
-from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
+from fastapi import Header, Query, Request, Response
 from fastapi.responses import PlainTextResponse
-from fastapi.security import HTTPBearer
 from pydantic import BaseModel
 from pydantic_core import to_json
 
-from citewell.domain.errors import ConflictError, UnreadableError, UsageError
+from citewell.domain.errors import ConflictError
 from citewell.domain.options import Options
 from citewell.domain.report import Report, Status, Usage
 from citewell.domain.unfinished import has_work_left
-from citewell.report import formats
 from citewell.report.formats.view import view
+from citewell.server.routing import TEXT, Id, Owner, Runs, api
 from citewell.server.stream import EventStream, stream
 from citewell.service import requests
 from citewell.service.actions import Service
 from citewell.service.capabilities import Choices
 from citewell.service.caps import require_room
 from citewell.store.runs import RunSummary
-from citewell.store.uploads import Upload
 
-TEXT = r"^[^\x00-\x1f]*$"
-
-
-class Failure(BaseModel):
-    detail: str
+router = api()
 
 
 class Accepted(BaseModel):
@@ -42,42 +34,6 @@ class Page(BaseModel):
     next: str | None  # give it as `after` for the following page
 
 
-_FAILURES = {
-    400: "The body could not be read",
-    401: "The key is missing, wrong or revoked",
-    403: "The Host or Origin is not allowed",
-    404: "There is no such run, source or upload for this key",
-    409: "The run is not in a state for this",
-    413: "The body is too large",
-    422: "The request is wrong, and `detail` says how",
-    429: "The key is over a limit; see Retry-After",
-    503: "The database does not answer, or the disk is full",
-}
-router = APIRouter(
-    prefix="/api",
-    dependencies=[Depends(HTTPBearer(auto_error=False))],
-    responses={
-        code: {
-            "description": text,
-            "content": {"application/json": {"schema": Failure.model_json_schema()}},
-        }
-        for code, text in _FAILURES.items()
-    },
-)
-
-
-async def _service(request: Request) -> Service:
-    service: Service = request.app.state.service
-    return service
-
-
-async def _owner(request: Request) -> str:
-    return str(request.scope["owner"])
-
-
-Runs = Annotated[Service, Depends(_service)]
-Owner = Annotated[str, Depends(_owner)]
-Id = Annotated[str, Path(pattern=TEXT, max_length=200)]
 Once = Annotated[
     str | None,
     Header(alias="Idempotency-Key", max_length=200, description="A repeat gives the same run."),
@@ -248,67 +204,3 @@ def source_text(thread_id: Id, number: int, service: Runs, owner: Owner) -> str:
     """The stored text of a source. Quotes give their offsets in it, in code points."""
     service.store.summary(thread_id, owner)
     return service.store.source_text(thread_id, number)
-
-
-@router.get(
-    "/research/{thread_id}/export",
-    response_class=Response,
-    responses={200: {"content": {"*/*": {}}}},
-)
-def export_run(
-    thread_id: Id,
-    service: Runs,
-    owner: Owner,
-    format: Annotated[
-        str, Query(pattern=r"^[A-Za-z.]{1,20}$", description="A file extension, such as pdf.")
-    ] = "md",
-) -> Response:
-    """The result as a file."""
-    report = service.report(owner, thread_id)
-    if report.status in ("queued", "running"):
-        raise ConflictError(f"Run {thread_id} is still working.")
-    name = f"citewell-{thread_id}.{format.lower().lstrip('.')}"
-    data, media_type = formats.render(report, name, service.store.documents)
-    disposition = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return Response(data, media_type=media_type, headers=disposition)
-
-
-@router.post(
-    "/documents",
-    status_code=201,
-    openapi_extra={
-        "requestBody": {
-            "required": True,
-            "content": {
-                "application/octet-stream": {"schema": {"type": "string", "format": "binary"}}
-            },
-        }
-    },
-)
-async def upload(
-    request: Request,
-    name: Annotated[str, Query(min_length=1, max_length=200, pattern=TEXT)],
-    service: Runs,
-    owner: Owner,
-) -> Upload:
-    """Store a file, sent as the body. The extension of `name` says what type it is."""
-    if re.search(r"[/\\:]|^\.", name) or len(name.encode()) > 240:
-        raise UsageError("Give the file's name alone, without a folder.")
-    data = await request.body()
-    try:
-        document = await request.app.state.pool.read_bytes(data, f"file:///{quote(name)}")
-    except UnreadableError as error:
-        raise UsageError(f"Cannot read {name}: {error}.") from None
-    return await asyncio.to_thread(service.uploads.add, owner, name, data, document)
-
-
-@router.get("/documents")
-def uploads(service: Runs, owner: Owner) -> list[Upload]:
-    """This key's uploads, newest first."""
-    return service.uploads.all(owner)
-
-
-@router.delete("/documents/{upload_id}", status_code=204)
-def delete_upload(upload_id: Id, service: Runs, owner: Owner) -> None:
-    """Delete an upload. Runs that have read it keep its text."""
-    service.uploads.delete(owner, upload_id)

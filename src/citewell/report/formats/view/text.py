@@ -24,7 +24,7 @@ _LINK = Markup('<a href="{}" target="_blank" rel="noopener noreferrer">{}</a>')
 class Html:
     def __init__(self, report: Report) -> None:
         self._claims = {
-            s.id: Markup(' class="claim {}" data-s="{}" tabindex="0"').format(s.verdict, index)
+            s.id: Markup(' class="claim {}" data-s="{}" tabindex="0"').format(s.standing, index)
             for index, s in enumerate(report.statements)
         }
 
