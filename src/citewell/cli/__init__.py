@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from citewell.cli import ask, check, doctor, keys, library, refresh, runs, serve, table
+from citewell.cli import ask, check, doctor, export, keys, library, refresh, runs, serve, table
 from citewell.domain.errors import CitewellError, DiskFullError, UsageError, is_disk_full
 from citewell.domain.memory import lacks_memory
 
@@ -31,7 +31,7 @@ for command in (
     library.read,
     runs.runs,
     runs.show,
-    runs.export,
+    export.export,
     runs.delete,
     serve.serve,
     serve.worker,

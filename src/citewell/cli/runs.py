@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -44,7 +43,7 @@ def runs(as_json: options.Json = False) -> None:
         tell("To go on with an interrupted run: citewell resume RUN")
 
 
-def _stored(store: Store, run_id: str) -> tuple[Report, str | None]:
+def stored(store: Store, run_id: str) -> tuple[Report, str | None]:
     """The run's report, and why it holds no result, if it was stopped or is still at work."""
     from citewell.cli.output import way_on
     from citewell.jobs.interrupted import mark_killed
@@ -76,29 +75,13 @@ def show(
         if source is not None:
             sys.stdout.write(store.source_text(run_id, source))
             return
-        report, lacking = _stored(store, run_id)
+        report, lacking = stored(store, run_id)
     if lacking and (output or not as_json):  # the JSON says so itself, and scripts poll for it
         raise CitewellError(lacking)
     present(report, as_json, output)
     tell(lacking or summary(report))
     if has_work_left(report) and not lacking:
         tell(way_on(report))
-
-
-def export(
-    run: options.Run,
-    output: Annotated[
-        Path, Option("-o", "--output", metavar="FILE", help="Its extension is the format.")
-    ],
-) -> None:
-    """Save a stored report as a file."""
-    from citewell.cli.output import present
-
-    with open_store() as store:
-        report, lacking = _stored(store, store.find(run))
-    if lacking:
-        raise CitewellError(lacking)
-    present(report, False, output)
 
 
 def delete(run: options.Run) -> None:

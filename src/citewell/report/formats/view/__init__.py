@@ -8,14 +8,19 @@ from typing import Any
 from jinja2 import Environment, PackageLoader
 
 from citewell.domain.body import text_of
-from citewell.domain.report import Report, Statement
+from citewell.domain.report import ACCEPTED, Report, Statement
 from citewell.report.citations import DOUBTS
 from citewell.report.formats.view.differences import differing
 from citewell.report.formats.view.text import Html
 from citewell.report.tables.values import FAILED, shown
 
 STATIC = Path(__file__).parent / "static"
-NAMES = {"supported": "supported", **DOUBTS, "uncited": "analysis"}
+NAMES = {
+    "supported": "supported",
+    ACCEPTED: "accepted by a person",
+    **DOUBTS,
+    "uncited": "analysis",
+}
 
 templates = Environment(
     loader=PackageLoader(__name__), autoescape=True, trim_blocks=True, lstrip_blocks=True
@@ -33,7 +38,7 @@ def view(report: Report) -> tuple[str, dict[str, Any]]:
         statements.append(statement)
         return len(statements) - 1
 
-    counts = Counter[str](statement.verdict for statement in report.statements)
+    counts = Counter[str](statement.standing for statement in report.statements)
     found = report.table.coverage.new_rows if report.table else []
     html = templates.get_template("report.html").render(
         report=report,
