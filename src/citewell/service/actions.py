@@ -6,7 +6,6 @@
 import json
 from collections.abc import Callable, Iterable
 from functools import partial
-from pathlib import PurePosixPath
 
 from citewell.domain.documents import UPLOAD, Document, sha256
 from citewell.domain.errors import ConflictError, UsageError
@@ -54,7 +53,7 @@ class Service:
         )
 
     def check(self, owner: str, request: requests.Checking, once: str | None = None) -> str:
-        from citewell.jobs.audit.parsing import READERS
+        from citewell.jobs.audit.job import require_type
 
         if (request.text is None) == (request.upload is None):
             raise UsageError("Give the report either as `text` or as an `upload`.")
@@ -69,8 +68,7 @@ class Service:
             upload_id = request.upload or ""
             self.uploads.document(owner, upload_id)
             name = self.uploads.file(upload_id)[0]
-            if PurePosixPath(name).suffix.lower() not in READERS:
-                raise UsageError(f"Only these types can be checked: {', '.join(READERS)}.")
+            require_type(name)
         options = options.model_copy(update={"audit": f"{UPLOAD}{upload_id}"})
         try:
             run_id = self._create(owner, f"Check of {name}", options, [], request, once)

@@ -1,6 +1,7 @@
 """Checking someone's report against the sources it cites."""
 
 import os
+import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,15 +23,17 @@ def require_report(path: Path) -> None:
         raise UsageError("The report must be a file. Save the page, and give its path.")
     if not os.path.isfile(path):  # noqa: PTH113 - `Path.is_file` raises for a name that is too long
         raise UsageError(f"{path} is not a file. Give the path of a report.")
-    suffixes = [*parsing.READERS, archive.SUFFIX]
-    if path.suffix.lower() not in suffixes:
-        raise UsageError(
-            f"{path.name} is not of a type that can be checked ({', '.join(suffixes)})."
-        )
+    require_type(path.name)
     if path.stat().st_size > limits.MAX_BYTES and not is_bundle(path):
         raise UsageError(
             f"{path.name} is over the limit of {limits.MAX_BYTES // 10**6} MB. Check it in parts."
         )
+
+
+def require_type(name: str) -> None:
+    suffixes = [*parsing.READERS, archive.SUFFIX]
+    if Path(name).suffix.lower() not in suffixes:
+        raise UsageError(f"{name} is not of a type that can be checked ({', '.join(suffixes)}).")
 
 
 def is_bundle(path: Path) -> bool:
@@ -40,25 +43,26 @@ def is_bundle(path: Path) -> bool:
 async def work(attempt: Attempt, context: Context) -> Report:
     name = attempt.options.audit or ""
     if not name.startswith(UPLOAD):
-        return await _check(Path(name), attempt, context)
+        return await _check(Path(name), Path(name).name, attempt, context)
     with TemporaryDirectory() as folder:  # it gets a folder to itself, so it can cite no file
         name, data = Uploads(attempt.store.database).file(name.removeprefix(UPLOAD))
-        (path := Path(folder) / name).write_bytes(data)
-        return await _check(path, attempt, context)
+        # Windows allows none of these signs in a file's name.
+        (path := Path(folder, re.sub(r'[:*?"<>|]', "_", name))).write_bytes(data)
+        return await _check(path, name, attempt, context)
 
 
-async def _check(path: Path, attempt: Attempt, context: Context) -> Report:
+async def _check(path: Path, name: str, attempt: Attempt, context: Context) -> Report:
     docs, offline = [*map(Path, attempt.options.docs)], attempt.options.offline
     record = context.record
-    record.say("checker", f"Reading {path.name}")
+    record.say("checker", f"Reading {name}")
     try:
         if is_bundle(path):
             return await bundle_check.verify(path, attempt, context)
         outline = await parsing.parse_file(path)
     except UnreadableError as error:
-        raise UnreadableError(f"Cannot check {path.name}: {error}.") from None
+        raise UnreadableError(f"Cannot check {name}: {error}.") from None
     if not outline.assertions:
-        raise UnreadableError(f"Cannot check {path.name}: it holds no sentences.")
+        raise UnreadableError(f"Cannot check {name}: it holds no sentences.")
     if outline.references and not offline:
         context.verifier.warm_up()
     readings = await gathering.gather(outline.references, path.absolute(), context, docs, offline)

@@ -39,7 +39,7 @@ def read(data: bytes) -> Document:
     with closing(pypdfium2.PdfDocument(data)) as file:
         for number in range(len(file)):
             with closing(file[number]) as page, closing(page.get_textpage()) as chars:
-                text = _text(chars)
+                text = text_of(chars)
                 places = _Places(text, document, number)
                 for found in _find(file, page, chars, text):
                     if span := places.locate(found.start, found.end):
@@ -67,7 +67,7 @@ def mended(parts: list[Part], document: Document, data: bytes) -> list[Part]:
     return [*own_pdf.mended(parts[: len(starts)], tops), *parts[len(starts) :]]
 
 
-def _text(chars: Any) -> str:
+def text_of(chars: Any) -> str:
     """One character for each of PDFium's, so that offsets are its indexes."""
     codes = (raw.FPDFText_GetUnicode(chars, at) for at in range(chars.count_chars()))
     return "".join(chr(min(code, 0x10FFFF)) for code in codes)
