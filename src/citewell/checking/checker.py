@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from citewell.checking import clauses, modality, names, polarity, quotations, scoring
+from citewell.checking import clauses, figures, modality, names, polarity, quotations, scoring
 from citewell.checking.calculations import verdicts
 from citewell.checking.claims import Claim, Excerpt, Judgement
 from citewell.checking.entailing import EntailmentReader, Reading
@@ -48,7 +48,8 @@ class Checker:
 
     def check(self, claim: Claim, excerpts: Sequence[Excerpt], entail: bool = True) -> Judgement:
         """Without `entail`, only the rules run, and what they leave open is `unchecked`."""
-        return verdicts.judged(claim, excerpts, partial(self._check_fact, entail=entail))
+        found = verdicts.judged(claim, excerpts, partial(self._check_fact, entail=entail))
+        return replace(found, correction=_corrected(claim, found))
 
     def _check_fact(self, claim: Claim, excerpts: Sequence[Excerpt], entail: bool) -> Judgement:
         wording = Wording(clauses.standing_alone(claim))
@@ -65,6 +66,17 @@ class Checker:
             reason = f"It is over {LONGEST_CLAIM:,} characters long. Check it sentence by sentence."
             return Judgement("unchecked", 0.0, reason)
         return _Case(Rules(wording, candidates), self._models).judge(entail)
+
+
+def _corrected(claim: Claim, found: Judgement) -> str | None:
+    """Only where it is plain which figure is meant. A formula's result is not the writer's."""
+    if found.verdict != "contradicted" or not found.instead or claim.calculation:
+        return None
+    wrong, right = found.instead
+    places = [figure for figure in figures.find(claim.text) if figure.text == wrong]
+    if len(places) != 1 or wrong == right:
+        return None
+    return claim.text[: places[0].start] + right + claim.text[places[0].end :]
 
 
 def _copied(claim: Claim, resolved: Wording, candidates: Candidates) -> list[Line]:

@@ -54,12 +54,14 @@ class Judgement:
     cause: Cause | None = None
     judge: str | None = None  # the language model that gave the verdict
     calculation: Calculation | None = None  # that gives a figure which the source lacks
+    instead: tuple[str, str] | None = None  # a figure of the claim, and the source's for it
+    correction: str | None = None  # the claim with the source's figure
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "settled", self.settled or self.final)
 
     def given_to(self, sentence: Sentence) -> Sentence:
-        own = ("verdict", "score", "reason", "quotes", "cause", "judge")
+        own = ("verdict", "score", "reason", "quotes", "cause", "judge", "correction")
         update = {name: getattr(self, name) for name in own}
         if self.calculation:
             update |= {"calculation": self.calculation, "kind": "calculation"}

@@ -12,7 +12,7 @@ from citewell.checking import (
     respectively,
     subjects,
 )
-from citewell.checking.cells import same_period
+from citewell.checking.cells import figure_of, same_period
 from citewell.checking.claims import Judgement
 from citewell.checking.figures import Figure
 from citewell.checking.labels import required_terms, terms
@@ -69,7 +69,9 @@ class Rules:
             if lookup.fault and not _in_prose(by_figure[lookup.mention.figure], lookup):
                 verdict: Verdict = "contradicted" if lookup.contradicts else "unsupported"
                 quotes = lookup.place.line().quotes
-                return Judgement(verdict, 0.0, lookup.fault, quotes, final=not lookup.present)
+                found = Judgement(verdict, 0.0, lookup.fault, quotes, final=not lookup.present)
+                swap = lookup.mention.figure.text, figure_of(lookup.place.cell).text
+                return replace(found, instead=swap)
         for comparison in self.figures:
             if comparison.misused:
                 reason = f"The source says {comparison.misused}."
@@ -140,7 +142,8 @@ class Rules:
         final = not comparison.matches and not self._tables.has(comparison.claimed)
         if self.same_matter([line], claimed):
             reason = f"The source says {stated.text}, not {claimed}."
-            return Judgement("contradicted", 0.0, reason, line.quotes, final)
+            swap = claimed, stated.text
+            return Judgement("contradicted", 0.0, reason, line.quotes, final, instead=swap)
         reason = f"The source does not give {claimed} for this."
         return Judgement("unsupported", 0.0, reason, line.quotes, final)
 

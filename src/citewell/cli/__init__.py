@@ -8,7 +8,19 @@ import sys
 
 import typer
 
-from citewell.cli import ask, check, doctor, export, keys, library, refresh, runs, serve, table
+from citewell.cli import (
+    ask,
+    check,
+    doctor,
+    edit,
+    export,
+    keys,
+    library,
+    refresh,
+    runs,
+    serve,
+    table,
+)
 from citewell.domain.errors import CitewellError, DiskFullError, UsageError, is_disk_full
 from citewell.domain.memory import lacks_memory
 
@@ -26,6 +38,7 @@ for command in (
     ask.resume,
     table.table,
     check.check,
+    edit.edit,
     refresh.refresh,
     library.search,
     library.read,

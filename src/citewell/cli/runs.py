@@ -63,19 +63,26 @@ def show(
     source: Annotated[
         int | None, Option(metavar="N", help="Print the stored text of this source instead.")
     ] = None,
+    revision: Annotated[
+        int | None, Option(metavar="N", help="An earlier revision, and not the latest.")
+    ] = None,
     as_json: options.Json = False,
     output: options.Output = None,
 ) -> None:
     """Print a stored report, or the text of one of its sources."""
     from citewell.cli.output import present, summary, tell, way_on
     from citewell.domain.unfinished import has_work_left
+    from citewell.report.format1 import opened
+    from citewell.store import revisions
 
     with open_store() as store:
         run_id = store.find(run)
-        if source is not None:
-            sys.stdout.write(store.source_text(run_id, source))
-            return
         report, lacking = stored(store, run_id)
+        if revision is not None:
+            report = opened(revisions.read(store, run_id, revision))
+        if source is not None:
+            sys.stdout.write(store.source_text(run_id, source, report))
+            return
     if lacking and (output or not as_json):  # the JSON says so itself, and scripts poll for it
         raise CitewellError(lacking)
     present(report, as_json, output)

@@ -12,6 +12,7 @@ from pydantic import Field
 from citewell.domain.documents import Frozen
 
 Verdict = Literal["supported", "partial", "contradicted", "unsupported", "uncited", "unchecked"]
+ACCEPTED = "accepted"  # what a reader is told in place of a verdict
 Value = bool | int | float | str
 Style = Literal["", "bold", "italic", "bold italic", "code", "break", "citation", "mark", "count"]
 # The sections that code writes about the report. The others are its text.
@@ -60,6 +61,11 @@ class Datum(Frozen):
     value: Value
     unit: str | None = None
     verdict: Verdict
+    accepted: bool = False  # by a person
+
+    @property
+    def standing(self) -> str:
+        return ACCEPTED if self.accepted else self.verdict
 
 
 class GridCell(Frozen):

@@ -27,6 +27,7 @@ class Span(NamedTuple):
 class Sentence(BaseModel):
     """One statement to be. Without `runs`, `cells` or `blocks`, its text is shown as it is."""
 
+    id: str = ""  # that it keeps, in a report that is edited
     text: str
     runs: Line = []
     cells: list[GridCell] = []  # if it is a table's row, or one cell after its row's keys
@@ -44,6 +45,8 @@ class Sentence(BaseModel):
     reason: str = ""
     cause: Cause | None = None
     judge: str | None = None
+    correction: str | None = None
+    accepted: str | None = None
 
 
 class Part(BaseModel):

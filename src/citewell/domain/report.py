@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from citewell.domain.body import Body, Value, Verdict
+from citewell.domain.body import ACCEPTED, Body, Value, Verdict
 from citewell.domain.documents import Frozen, Origin
 
 Status = Literal[
@@ -18,7 +18,6 @@ RunKind = Literal["research", "table", "check", "refresh"]
 Cause = Literal["no_checker", "retracted", "source_gone", "unreachable"]
 FAILING = ("contradicted", "unsupported", "partial")  # the worst first
 StatementKind = Literal["fact", "calculation", "judgement"]
-ACCEPTED = "accepted"
 UNREAD_SHOWN = 5
 Confidence = Literal["high", "medium", "low"]
 ColumnType = Literal["text", "number", "date", "boolean"]
@@ -296,3 +295,9 @@ class Report(Frozen):
     body: Body | None = Field(
         default=None, repr=False
     )  # from which `markdown` and every export are made
+
+    def all_statements(self) -> list[Statement]:
+        """Its own, then those of its table's cells, whether they held or failed."""
+        rows = self.table.rows if self.table else []
+        columns = (own for row in rows for own in (*row.cells.values(), *row.failed.values()))
+        return [*self.statements, *(cell.statement for own in columns for cell in own)]

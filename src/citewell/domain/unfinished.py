@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from citewell.domain.errors import ConflictError
 from citewell.domain.options import Options
 from citewell.domain.report import ENDED, Cap, Problem, Report
 
@@ -35,12 +36,17 @@ def spent_caps(report: Report, options: Options) -> list[Cap]:
 
 def has_work_left(report: Report) -> bool:
     if report.status == "partial":
-        return any(problem.kind in UNFINISHED for problem in report.problems)
+        return not report.edits and any(problem.kind in UNFINISHED for problem in report.problems)
     return report.status not in ENDED
 
 
 def can_go_on(report: Report, before: Options, now: Options) -> bool:
     """Whether resuming with `now` can do more. `before` is what the run last had."""
+    if report.edits and report.status == "partial":
+        raise ConflictError(
+            f"Run {report.id} has been edited, and to go on would write over that. "
+            "Ask a follow-up question, or refresh it."
+        )
     spent = spent_caps(report, before) if report.status == "partial" else []
     raised = any(getattr(now, cap.name) > cap.value for cap in spent)
     return has_work_left(report) and (raised or not spent)

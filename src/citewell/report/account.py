@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from citewell.checking.calculations.formula import without_labels
-from citewell.domain.body import Element, Run, Section, bullets, label
+from citewell.domain.body import ACCEPTED, Element, Run, Section, bullets, label
 from citewell.domain.report import Operand, Statement
 from citewell.report.citations import DOUBTS
 
@@ -13,8 +13,8 @@ LISTED = 5
 
 def counts(statements: Sequence[Statement]) -> Counter[str]:
     """By verdict, with the number of `facts` and the `percent` of those that are supported."""
-    found = Counter[str](statement.verdict for statement in statements)
-    found["facts"] = len(statements) - found["uncited"]
+    found = Counter[str](statement.standing for statement in statements)
+    found["facts"] = sum(statement.verdict != "uncited" for statement in statements)
     # Rounded down, so that only a faultless report shows 100%.
     found["percent"] = 100 * found["supported"] // max(found["facts"], 1)
     return found
@@ -32,13 +32,20 @@ def account(statements: Sequence[Statement], notes: Sequence[Element] = ()) -> S
     if found["uncited"]:
         analysis = Run(" Conclusions and advice of the report’s own: ")
         summary += [analysis, count("uncited", found), Run(".")]
-    doubtful = [s for verdict in DOUBTS for s in statements if s.verdict == verdict]
+    if found[ACCEPTED]:
+        summary += [Run(" Accepted by a person: "), count(ACCEPTED, found), Run(".")]
+    doubtful = [s for verdict in DOUBTS for s in statements if s.standing == verdict]
     lines = [
         label(Run(f"⚠ {DOUBTS[s.verdict].capitalize()}:", "mark"), f" “{s.text}” {s.reason}")
         for s in doubtful[:LISTED]
     ]
     if len(doubtful) > LISTED:
         lines.append(label(f"And {len(doubtful) - LISTED} more, each marked where it stands."))
+    lines += [
+        label(Run("Accepted by a person:", "mark"), f" “{s.text}” Their note: {s.accepted}")
+        for s in statements
+        if s.standing == ACCEPTED
+    ]
     blocks: list[Element] = [label(*summary), *[bullets(lines)] * bool(lines), *notes]
     if sums := [label(line) for line in workings(*statements)]:
         more = [label(f"And {len(sums) - LISTED} more, which the HTML and JSON exports give.")]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import zip_longest
 
 from citewell.domain import body
-from citewell.domain.body import Element, Line, Run, Verdict
+from citewell.domain.body import ACCEPTED, Element, Line, Run
 from citewell.domain.documents import Document, Origin, sha256
 from citewell.domain.drafts import Part, Sentence, Span
 from citewell.domain.report import Calculation, Operand, Quote, Source, Statement
@@ -31,8 +31,12 @@ def cited_with_page(quote: Quote) -> Line:
     return [*cited([quote]), *page, *[Run(" "), Run("(OCR)", "citation")] * quote.ocr]
 
 
-def mark(verdict: Verdict) -> Line:
-    return [Run(" "), Run(f"(⚠ {DOUBTS[verdict]})", "mark", verdict)] if verdict in DOUBTS else []
+def mark(standing: str) -> Line:
+    if standing == ACCEPTED:
+        return [Run(" "), Run("(accepted by a person)", "mark", standing)]
+    return (
+        [Run(" "), Run(f"(⚠ {DOUBTS[standing]})", "mark", standing)] if standing in DOUBTS else []
+    )
 
 
 def belonging(runs: Line, statement: Statement) -> Line:
@@ -49,6 +53,11 @@ class Citations:
         self.statements: list[Statement] = []
         self._documents = documents
         self._numbers: dict[str, int] = {}
+
+    def keep_numbers(self, sources: Sequence[Source]) -> None:
+        """For a text whose author has numbered its sources."""
+        self.sources = list(sources)
+        self._numbers = {source.url: source.number for source in reversed(sources)}
 
     def quote(self, span: Span) -> Quote:
         document = self._documents[span.url]
@@ -71,7 +80,7 @@ class Citations:
     def statement(self, sentence: Sentence, name: str) -> Statement:
         opinion = _is_opinion(sentence)
         return Statement(
-            id=name,
+            id=sentence.id or name,
             text=sentence.text,
             kind="calculation" if sentence.computed else "judgement" if opinion else sentence.kind,
             verdict=sentence.verdict,
@@ -79,6 +88,8 @@ class Citations:
             reason=sentence.reason,
             cause=sentence.cause,
             judge=sentence.judge,
+            correction=sentence.correction,
+            accepted=sentence.accepted,
             quotes=[self.quote(span) for span in self._spans(sentence)],
             calculation=numbered(sentence.calculation, self._source_of),
         )
@@ -188,7 +199,7 @@ class Citations:
         return self.statements[-1]
 
     def _mark(self, statement: Statement) -> Line:
-        return [] if self.pending else mark(statement.verdict)
+        return [] if self.pending else mark(statement.standing)
 
 
 def _is_opinion(sentence: Sentence) -> bool:

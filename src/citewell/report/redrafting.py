@@ -6,12 +6,17 @@ from typing import Any
 from citewell.domain import body
 from citewell.domain.body import Element, Line, Run
 from citewell.domain.drafts import Part, Sentence, Span
-from citewell.domain.report import Report
+from citewell.domain.report import Report, Statement
+
+_KEPT = (
+    *("text", "kind", "calculation", "verdict", "score", "reason", "cause", "judge"),
+    *("correction", "accepted"),
+)
 
 
-def draft_of(report: Report) -> list[Part]:
+def draft_of(report: Report, keep_ids: bool = False) -> list[Part]:
     """Without citations, marks, and the sections that are made anew for every report."""
-    return list(_Redraft(report).parts(report.body.blocks if report.body else [], 0))
+    return list(Redraft(report, keep_ids).parts(report.body.blocks if report.body else [], 0))
 
 
 def words(runs: Line) -> Line:
@@ -27,15 +32,19 @@ def words(runs: Line) -> Line:
     return [run for run in kept if run.text]
 
 
-class _Redraft:
-    def __init__(self, report: Report) -> None:
+class Redraft:
+    def __init__(self, report: Report, keep_ids: bool = False) -> None:
+        self._keep_ids = keep_ids
         self._statements = {statement.id: statement for statement in report.statements}
         self._sources = report.sources
 
     def parts(self, blocks: Sequence[Element], depth: int) -> Iterator[Part]:
         for block in blocks:
             match block:
-                case body.Section(role="checks" | "problems" | "sources" | "changes") | body.Rule():
+                case body.Section(role="checks"):
+                    notes = (each for each in block.blocks if _is_note(each))
+                    yield from (Part(kind="fixed", block=note, role="checks") for note in notes)
+                case body.Section(role="problems" | "sources" | "changes") | body.Rule():
                     continue
                 case body.Section():
                     said, level, role = self._line(block.heading), block.level, block.role
@@ -44,7 +53,7 @@ class _Redraft:
                     yield from self.parts(block.blocks, 0)
                 case body.Paragraph() if said := self._line(block.runs):
                     yield Part(kind="paragraph", sentences=said, depth=depth)
-                case body.Items() if not _is_label(block.items[0]):
+                case body.Items() if not all(map(_is_label, block.items)):
                     yield from self._items(block, depth + 1)
                 case body.Grid():
                     yield Part(
@@ -78,6 +87,8 @@ class _Redraft:
     def _items(self, block: body.Items, depth: int) -> Iterator[Part]:
         for index, item in enumerate(block.items):
             first, *rest = self.parts(item.blocks, depth)
+            if item.blocks[0] == body.Paragraph(runs=[]):  # a person has removed its words
+                first = Part(kind="item", depth=depth)
             number = None if block.start is None else block.start + index
             yield first.model_copy(update={"kind": "item", "number": number, "task": item.task})
             yield from rest
@@ -92,15 +103,23 @@ class _Redraft:
         return self._sentence(quotation.statement, blocks=blocks)
 
     def _sentence(self, name: str, **shown: Any) -> Sentence:
-        said = self._statements[name]
-        kept = said.model_dump(include={"text", "verdict", "score", "reason", "cause", "judge"})
+        return self.sentence(self._statements[name], **shown)
+
+    def sentence(self, said: Statement, **shown: Any) -> Sentence:
+        kept = {name: getattr(said, name) for name in (*_KEPT, *["id"] * self._keep_ids)}
         quotes = [Span(self._sources[q.source - 1].url, q.start, q.end) for q in said.quotes]
-        kept |= {"calculation": said.calculation, "kind": said.kind}
         kept["rests_on"] = [self._statements[premise].text for premise in said.rests_on]
         totalled = said.kind == "calculation" and not said.calculation
         return Sentence(quotes=quotes, computed=totalled, **kept | shown)
 
 
+def _is_note(block: Element) -> bool:
+    """Among the checks, only a note on the report's code does not follow from its statements."""
+    return isinstance(block, body.Paragraph) and all(run.style == "italic" for run in block.runs)
+
+
 def _is_label(item: body.Item) -> bool:
     first = item.blocks[0]
-    return not (isinstance(first, body.Paragraph) and any(run.statement for run in first.runs))
+    return not isinstance(first, body.Paragraph) or (
+        bool(first.runs) and not any(run.statement for run in first.runs)
+    )

@@ -60,7 +60,8 @@ def _tally(blocks: int, notes: list[Paragraph]) -> Paragraph:
         "written by the model": notes.count(OWN_CODE),
     }
     counted = ", ".join(f"{number} {kind}" for kind, number in kinds.items() if number)
-    return label(f"The code has not been run, so try it first. Its blocks: {counted}.")
+    note = f"The code has not been run, so try it first. Its blocks: {counted}."
+    return label(Run(note, "italic"))
 
 
 def _squeezed(code: str) -> str:

@@ -1,10 +1,12 @@
 """The asynchronous researcher, on which the blocking one and the command line are built."""
 
 import asyncio
+import getpass
 import logging
 import os
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Mapping
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -35,6 +37,8 @@ from citewell.store.runs import Store
 
 if TYPE_CHECKING:
     from langgraph.graph.state import CompiledStateGraph
+
+    from citewell.jobs.editing.editor import Editor
 
 MAX_TEXT_CHARACTERS = 100_000_000
 MAX_SEARCH_LIMIT = 1000
@@ -145,6 +149,33 @@ class AsyncResearcher:
             inherited = refreshing(earlier, store.options(earlier.id), store.topics(earlier.id))
         return await self._start(earlier.question, self._options(inherited, caps, Caps), self._tell)
 
+    async def edit(
+        self,
+        run_id: str,
+        statement_id: str,
+        text: str | None = None,
+        remove: bool = False,
+        accept: str | None = None,
+        *,
+        revision: int | None = None,
+    ) -> Report:
+        """The run's next revision: with a statement reworded, removed, or accepted with a note.
+
+        New words are checked, and so is whatever rests on the statement. The id "title" is the
+        report's title. With `revision`, the edit is refused if the run has a later one.
+        """
+        from citewell.jobs.editing.editor import Request
+
+        with closing(Store.of(self._wiring.settings)) as store:
+            run_id, request = store.find(run_id), Request(statement_id, text, remove, accept)
+            return await self._editor(store, run_id).edit(run_id, request, revision)
+
+    async def undo(self, run_id: str, *, revision: int | None = None) -> Report:
+        """The run's next revision, without the last edit that has not been undone."""
+        with closing(Store.of(self._wiring.settings)) as store:
+            run_id = store.find(run_id)
+            return self._editor(store, run_id).undo(run_id, revision)
+
     async def check(self, path: PathLike, offline: bool = False) -> Report:
         """Check a report by anyone against the sources it cites. `offline` fetches nothing.
 
@@ -243,6 +274,13 @@ class AsyncResearcher:
             run_id = store.create(question, options)
             return await self._driver(store).advance(run_id, options, listener)
 
+    def _editor(self, store: Store, run_id: str) -> "Editor":
+        from citewell.jobs.editing.editor import Editor
+
+        models = self._wiring.models(self._model) if self._model else store.options(run_id).models
+        record = Record(self._tell_or_log)
+        return Editor(store, _user(), record, partial(self._wiring.open_judge, models))
+
     def _driver(self, store: Store) -> Driver:
         return Driver(store, self._wiring.settings, self._wiring.open)
 
@@ -289,6 +327,13 @@ class AsyncResearcher:
         finally:
             task.cancel()
             await asyncio.wait([task])
+
+
+def _user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # as in a container, whose user may have no name
+        return "an unnamed user"
 
 
 def _listed(value: Iterable[PathLike] | PathLike | None) -> list[str]:

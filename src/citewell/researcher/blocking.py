@@ -91,6 +91,25 @@ class Researcher:
         """A new run that brings this one up to date. Its `changes` say what is different."""
         return _wait(lambda: self._async.refresh(run_id, **caps))
 
+    def edit(
+        self,
+        run_id: str,
+        statement_id: str,
+        text: str | None = None,
+        remove: bool = False,
+        accept: str | None = None,
+        *,
+        revision: int | None = None,
+    ) -> Report:
+        """Reword, remove or accept a statement. See `AsyncResearcher.edit`."""
+        return _wait(
+            lambda: self._async.edit(run_id, statement_id, text, remove, accept, revision=revision)
+        )
+
+    def undo(self, run_id: str, *, revision: int | None = None) -> Report:
+        """The run's next revision, without the last edit that has not been undone."""
+        return _wait(lambda: self._async.undo(run_id, revision=revision))
+
     def check(self, path: PathLike, offline: bool = False) -> Report:
         """Check a report by anyone against the sources it cites. `offline` fetches nothing."""
         return _wait(lambda: self._async.check(path, offline))

@@ -2,8 +2,8 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Iterable
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Iterable, Mapping
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
 from citewell.checking.checker import Checker
@@ -135,6 +135,13 @@ class Wiring:
             yield Context(
                 options, record, library, online, ranker, roles, verifier, budget, tools, tracing
             )
+
+    def open_judge(
+        self, models: Mapping[str, str], record: Record
+    ) -> AbstractAsyncContextManager[Context]:
+        """For checking alone, which needs no sources, and of the models only the judge."""
+        judge = models.get("judge", names.NONE)
+        return self.open(self.checked(Options(models=self.models(judge))), record)
 
     def _online(self, options: Options, record: Record, pool: ReaderPool, ranker: Ranker) -> Online:
         web = Web(options, self.settings, pool, record)

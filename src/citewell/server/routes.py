@@ -12,6 +12,7 @@ from citewell.domain.errors import ConflictError
 from citewell.domain.options import Options
 from citewell.domain.report import Report, Status, Usage
 from citewell.domain.unfinished import has_work_left
+from citewell.jobs.editing.editor import undone_to
 from citewell.report.formats.view import view
 from citewell.server.routing import TEXT, Id, Owner, Runs, api
 from citewell.server.stream import EventStream, stream
@@ -102,10 +103,12 @@ def state_for_the_app(thread_id: Id, service: Runs, owner: Owner) -> Response:
     report = service.report(owner, thread_id)
     html, data = view(report)
     shown = report.model_dump(
-        mode="json", include={"id", "question", "status", "kind", "usage", "pause"}
+        mode="json",
+        include={"id", "question", "status", "kind", "usage", "pause", "revision", "edits"},
     )
     stored = service.store.options(thread_id)
     more = {
+        "undoable": undone_to(report) is not None,
         "unfinished": has_work_left(report),
         "caps": stored.model_dump(include={"max_cost", "max_tokens", "timeout"}, exclude_none=True),
         "spent": [problem.cap.name for problem in report.problems if problem.cap],

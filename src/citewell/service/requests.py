@@ -77,3 +77,18 @@ class Verdict(PauseReply):
 
 class Answer(PauseReply):
     answer: str = Field("", max_length=MAX_QUESTION_CHARACTERS, description="Empty to skip.")
+
+
+class Revising(RequestBody):
+    revision: int | None = Field(
+        None, ge=1, le=10**9, description="The one that you saw. If there is a later one: 409."
+    )
+
+
+class Editing(Revising):
+    """Give one of `text`, `remove` and `accept`."""
+
+    statement: Name = Field(description='The id of a statement or a cell, or "title".')
+    text: Text | None = Field(None, description="New words, or a cell's new value.")
+    remove: bool = False
+    accept: Text | None = Field(None, description="A note that says why you stand by it.")

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import asyncio
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -37,6 +37,7 @@ _OPTION = re.compile(r"(?<!\S)--?[A-Za-z]")
 _OUT_OF_TIME = Assessed(
     Judgement("unchecked", 0.0, "The time allowed ran out before it was checked.")
 )
+_BASELESS = Judgement("unsupported", 0.0, "What it rested on has been removed.")
 
 
 @dataclass
@@ -87,6 +88,30 @@ class Repair:
             outcomes = {at: assessment.outcomes.get(at, _OUT_OF_TIME) for at in range(len(placed))}
             _apply(outcomes, dict(enumerate(placed)))
         return outcomes
+
+    async def check_again(self, parts: Sequence[Part], ids: Container[str]) -> None:
+        """These statements of a report that was checked before. The others keep their verdicts."""
+        placed = list(_sentences(parts))
+        where = {each.sentence.text: at for at, each in enumerate(placed)}
+        outcomes = {
+            at: Assessed(
+                Judgement(s.verdict, s.score, s.reason, final=s.verdict == "contradicted"),
+                [where[t] for t in s.rests_on if t in where] if s.kind == "judgement" else None,
+            )
+            for at, s in enumerate(each.sentence for each in placed)
+        }
+        wanted = [at for at, each in enumerate(placed) if each.sentence.id in ids]
+        assessment = self._assessment([self._entry(each) for each in placed])
+        await assessment.run(wanted)
+        for at in wanted:
+            found, premises = assessment.outcomes[at]
+            if premises is not None and not found.judge and placed[at].sentence.rests_on:
+                # Without a judge, new premises are a guess, which must not displace the known ones.
+                known = outcomes[at].premises or ()
+                premises = sorted({*premises, *known}) if known else []
+                found = found if known else _BASELESS
+            outcomes[at] = Assessed(found, premises)
+        _apply(outcomes, dict(enumerate(placed)), wanted)
 
     async def reword(self, parts: Sequence[Part]) -> None:
         """Have the writer reword the sentences that have failed, and keep what then passes."""
@@ -252,11 +277,18 @@ def _in_place(sentence: Sentence, old: _Placed) -> _Placed:
     return _Placed(sentence, old.part, claim, old.table)
 
 
-def _apply(outcomes: Mapping[int, Assessed], placed: Mapping[int, _Placed]) -> None:
+def _apply(
+    outcomes: Mapping[int, Assessed],
+    placed: Mapping[int, _Placed],
+    only: Container[int] | None = None,
+) -> None:
     for at, (found, premises) in with_premises_checked(outcomes).items():
+        if only is not None and at not in only:
+            continue
         sentence = placed[at].sentence
         sentence.verdict, sentence.score, sentence.reason = found.verdict, found.score, found.reason
         sentence.cause, sentence.judge = found.cause, found.judge
+        sentence.correction = found.correction if placed[at].part.kind != "heading" else None
         sentence.rests_on = [placed[premise].sentence.text for premise in premises or ()]
         sentence.calculation = found.calculation or sentence.calculation
         if premises is not None:

@@ -181,6 +181,7 @@ class Verifier:
             quotes,
             judge=opinion.judge,
             calculation=ruled.calculation if verdict == "supported" else None,
+            correction=ruled.correction if verdict == "contradicted" else None,
         )
 
     async def aclose(self) -> None:
@@ -241,7 +242,9 @@ def softened(ruled: Judgement, opinion: Opinion) -> Judgement:
     if ruled.verdict != "contradicted" or opinion.verdict not in ("partial", "unsupported"):
         return ruled
     reason = signed(opinion.reason or _REASONS["unsupported"], opinion)
-    return replace(ruled, verdict="unsupported", reason=reason, judge=opinion.judge)
+    return replace(
+        ruled, verdict="unsupported", reason=reason, judge=opinion.judge, correction=None
+    )
 
 
 def signed(reason: str, opinion: Opinion) -> str:

@@ -70,6 +70,7 @@ class Queue:
 
         def work(connection: sa.Connection) -> int | None:
             queuing = runs.update().where(runs.c.id == run_id, runs.c.status.in_(when))
+            queuing = queuing.where(runs.c.revision == 1)
             values: dict[str, Any] = _NEXT_ATTEMPT | {
                 "answer": answer,
                 "report": None,

@@ -172,14 +172,17 @@ class Store:
         draft = self._row(run_id, runs.c.draft).draft
         return Body.model_validate(draft) if isinstance(draft, dict) else None  # format 1: a list
 
-    def documents(self, run_id: str) -> dict[str, Document]:
-        """All that the run has kept, by URL."""
+    def documents(self, run_id: str, urls: Iterable[str] | None = None) -> dict[str, Document]:
+        """All that the run has kept, or those at `urls`, by URL."""
         query = documents.select().where(documents.c.run_id == run_id)
+        if urls is not None:
+            query = query.where(documents.c.url_hash.in_([sha256(url) for url in urls]))
         rows = self.database.rows(query.order_by(documents.c.url_hash))
         return {row.details["url"]: Document(text=row.text, **row.details) for row in rows}
 
-    def source_text(self, run_id: str, number: int) -> str:
-        sources = self.report(run_id).sources
+    def source_text(self, run_id: str, number: int, report: Report | None = None) -> str:
+        """The number is that in `report`, or else in the run's latest."""
+        sources = (report or self.report(run_id)).sources
         if not 1 <= number <= len(sources):
             valid = f"its sources are 1 to {len(sources)}" if sources else "it cites none"
             raise NotFoundError(f"Run {run_id} has no source {number}: {valid}.")

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "0001"
+REVISION = "0002"
 
 metadata = sa.MetaData()
 
@@ -34,6 +34,16 @@ runs = sa.Table(
     sa.Column("answer", sa.JSON(none_as_null=True)),
     # "leg" numbers the attempts, and "strikes" counts the workers that crashed on the run.
     *(_count(name) for name in ("fence", "leg", "dispatched", "strikes")),
+    sa.Column("revision", sa.Integer, nullable=False, server_default="1"),
+)
+
+# The reports that a run had before each edit.
+revisions = sa.Table(
+    "revisions",
+    metadata,
+    _run_id(),
+    sa.Column("number", sa.Integer, primary_key=True),
+    sa.Column("report", sa.JSON, nullable=False),
 )
 
 documents = sa.Table(

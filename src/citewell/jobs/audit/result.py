@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from citewell.domain import body
-from citewell.domain.body import Element, Line, Run, label
+from citewell.domain.body import ACCEPTED, Element, Line, Run, label
 from citewell.domain.report import Quote, Report, Source, Statement
 from citewell.net.urls import is_web
 from citewell.report.account import count, counts
@@ -12,7 +12,8 @@ from citewell.report.citations import DOUBTS, cited_with_page
 
 QUOTE_CHARACTERS = 600
 
-_NAMES = {**DOUBTS, "supported": "supported", "uncited": "uncited"}  # the worst first
+_ACCEPTED = {ACCEPTED: "accepted by a person"}
+_NAMES = {**DOUBTS, **_ACCEPTED, "supported": "supported", "uncited": "uncited"}  # the worst first
 _OPINION = {"kind": "judgement"}
 
 
@@ -38,8 +39,17 @@ def rendered(report: Report) -> Report:
         s.model_copy(update={"id": f"s{number}", **(_OPINION if s.verdict == "uncited" else {})})
         for number, s in enumerate(report.statements, 1)
     ]
+    return laid_out(report.model_copy(update={"statements": statements}))
+
+
+def laid_out(report: Report) -> Report:
+    statements = report.statements
     found, summary = counts(statements), tally(statements)
-    for verdict, name in {**DOUBTS, "uncited": "analysis or advice, which cites nothing"}.items():
+    for verdict, name in {
+        **DOUBTS,
+        **_ACCEPTED,
+        "uncited": "analysis or advice, which cites nothing",
+    }.items():
         summary += [Run(f" {name.capitalize()}: "), count(verdict, found), Run(".")] * bool(
             found[verdict]
         )
@@ -50,17 +60,19 @@ def rendered(report: Report) -> Report:
     )
     blocks += [label(*summary), *problem_section(report.problems, len(report.problems))]
     for verdict, name in _NAMES.items():
-        if items := [_item(s) for s in statements if s.verdict == verdict]:
+        if items := [_item(s) for s in statements if s.standing == verdict]:
             listed = body.Items(items=items)
             blocks.append(body.Section(heading=[Run(name.capitalize())], blocks=[listed]))
     blocks.append(source_section([*map(_entry, report.sources)], "The report cites nothing."))
-    return titled(report.model_copy(update={"statements": statements, "kind": "check"}), blocks)
+    return titled(report.model_copy(update={"kind": "check"}), blocks)
 
 
 def _item(statement: Statement) -> body.Item:
     blocks: list[Element] = [
         body.Paragraph(runs=[Run(statement.text.strip(), statement=statement.id)])
     ]
+    if statement.accepted is not None:
+        blocks.append(label(f"Their note: {statement.accepted}"))
     if statement.verdict != "uncited":
         blocks += [label(statement.reason)] * bool(statement.reason)
         blocks += map(_quote, statement.quotes)

@@ -36,12 +36,24 @@ class Comparer:
         self._before = before
         self._now = now
         self._verifier = verifier
-        self._recalculator = Recalculator(before, {url: r.document for url, r in now.items()})
+        self._documents = {url: reread.document for url, reread in now.items()}
+        self._recalculator = Recalculator(before, self._documents)
         self._edits: dict[str, list[tuple[Span, set[str]]]] = {}
         self._tables: dict[str, TableReading] = {}
 
     async def compare(self, old: Sentence, claim: Claim, verbatim: bool = False) -> Compared:
         """A `verbatim` statement is its own quotation, and is quoted anew."""
+        change, now = await self._compare(old, claim, verbatim)
+        # A person accepted what the source said then.
+        said = [
+            [documents[url].text[start:end] for url, start, end in sentence.quotes]
+            for sentence, documents in ((old, self._before), (now, self._documents))
+            if old.accepted is not None
+        ]
+        stands = change in (None, "confirmed", "unreachable") and said[:1] == said[1:]
+        return Compared(change, now if stands else now.model_copy(update={"accepted": None}))
+
+    async def _compare(self, old: Sentence, claim: Claim, verbatim: bool) -> Compared:
         readable = [quote for quote in old.quotes if self._now[quote.url].fate == "read"]
         lost = [self._now[quote.url].fate for quote in old.quotes if quote not in readable]
         if not old.quotes:

@@ -9,6 +9,7 @@ from citewell.jobs.research.shaping import shaped
 from citewell.jobs.research.state import State
 from citewell.jobs.table.job import kept
 from citewell.report.format1 import opened
+from citewell.report.tables.redrafting import table_of
 from citewell.session.attempt import Attempt
 from citewell.session.context import Context
 from citewell.store.record import RunRecord
@@ -21,7 +22,8 @@ async def work(attempt: Attempt, context: Context) -> Report:
     began = store.summary(run_id).created_at
     earlier = EarlierRun(report, record.documents, attempt.options.queries, began)
     if attempt.options.columns is not None:
-        return await rows.refresh(earlier, kept(record), context, attempt)
+        table = table_of(report) if report.edits else kept(record)
+        return await rows.refresh(earlier, table, context, attempt)
     if report.status == "partial":  # a table is swept again in full instead
         message = (
             f"Run {run_id} left a part of its work undone, and a refresh does not make up "

@@ -96,6 +96,7 @@ async def _dispute(item: _Item, elsewhere: Sequence[Span], context: Context) -> 
             reason = f"A newer source disagrees. {found.reason}"
             quotes = [*(sentence.quotes if quoted else []), *found.quotes]
             update = {"verdict": "contradicted", "score": 0.0, "reason": reason, "quotes": quotes}
+            update["accepted"] = None
             item.change, item.now = "contradicted", [sentence.model_copy(update=update)]
             return
 

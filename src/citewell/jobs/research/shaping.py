@@ -103,7 +103,7 @@ def answer(
     if error:
         raise ValueError(f"at {error.json_path}, {error.message}")
     fields = [
-        AnswerField(path=path, value=value, statement=own, doubt=_doubt(value, own))
+        AnswerField(path=path, value=value, statement=own, doubt=doubt_of(value, own))
         for path, (value, name) in values.items()
         for own in [by_id.get(name.strip().lower())]
     ]
@@ -142,7 +142,7 @@ def _with_lists(node: Any) -> Any:
     return {key: _with_lists(child) for key, child in node.items()}
 
 
-def _doubt(value: Any, statement: Statement | None) -> str:
+def doubt_of(value: Any, statement: Statement | None) -> str:
     if value is None or value in ([], {}):
         return ""
     if statement is None:

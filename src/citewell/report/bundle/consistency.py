@@ -8,7 +8,7 @@ from citewell.domain.report import Quote, Report, Statement
 from citewell.report.bundle import recomputing, records
 from citewell.report.bundle.archive import Bundle
 from citewell.report.bundle.shown import Place, bare
-from citewell.report.citations import DOUBTS
+from citewell.report.citations import mark
 
 
 def statement_faults(bundle: Bundle, places: Mapping[str, Place]) -> dict[int, list[str]]:
@@ -92,7 +92,7 @@ def _ending_faults(statement: Statement, place: Place, report: Report) -> Iterat
         yield "The Markdown cites other sources for it than those it quotes."
     marks = [run.target for run in place.runs if run.style == "mark" and run.target]
     pending = report.status not in ("done", "partial") and statement.verdict == "unchecked"
-    if marks != [statement.verdict] * (statement.verdict in DOUBTS) and not pending:
+    if marks != [run.target for run in mark(statement.standing)[1:]] and not pending:
         yield f"Its mark in the Markdown does not fit its verdict, {statement.verdict}."
 
 

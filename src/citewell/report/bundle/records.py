@@ -68,15 +68,15 @@ def _shows_its_data(cell: GridCell) -> bool:
     plain = text_of(run for run in cell.runs if run.style in ("", "code"))
     marks = [run.target for run in cell.runs if run.style == "mark"]
     return _bare(plain) == "".join(_shown(d.value, d.unit) for d in cell.data) and marks == [
-        datum.verdict for datum in cell.data if datum.verdict != "supported"
+        datum.standing for datum in cell.data if datum.standing != "supported"
     ]
 
 
 def _are(cell: GridCell, held: Sequence[Cell]) -> bool:
     cited = {run.text for run in cell.runs if run.style == "citation"}
     return cited == {f"[{q.source}]" for each in held for q in each.statement.quotes} and [
-        (_shown(datum.value, datum.unit), datum.verdict) for datum in cell.data
-    ] == [(_shown(each.value, each.unit), each.statement.verdict) for each in held]
+        (_shown(datum.value, datum.unit), datum.standing) for datum in cell.data
+    ] == [(_shown(each.value, each.unit), each.statement.standing) for each in held]
 
 
 def _is_in_evidence(datum: Datum, statement: Statement, cited: Sequence[Document]) -> bool:

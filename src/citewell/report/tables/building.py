@@ -40,13 +40,7 @@ def render(report: Report, tabulated: Tabulated, documents: Mapping[str, Documen
         for span in row.sentence.quotes:  # before the next row's cells take their numbers
             citations.quote(span)
         rows.append(cells)
-        values = {
-            name: [
-                (Datum(value=c.value, unit=c.unit, verdict=c.statement.verdict), c.statement)
-                for c in own
-            ]
-            for name, own in cells.items()
-        }
+        values = {name: [(_datum(c), c.statement) for c in own] for name, own in cells.items()}
         parts.append(_row(row, values, documents))
     # Last, so that a source which only they quote takes no number from one that is cited.
     failed = [{name: stated(own) for name, own in row.failed.items()} for row in tabulated.rows]
@@ -94,6 +88,11 @@ def table_parts(tabulated: Tabulated, documents: Mapping[str, Document]) -> list
     return _headed(tabulated, parts)
 
 
+def _datum(cell: Cell) -> Datum:
+    verdict, accepted = cell.statement.verdict, cell.statement.accepted is not None
+    return Datum(value=cell.value, unit=cell.unit, verdict=verdict, accepted=accepted)
+
+
 def _headed(tabulated: Tabulated, rows: list[Part]) -> list[Part]:
     names = ["Subject", *(column.name for column in tabulated.columns), "Quotation"]
     return [fixed(Grid(head=[[Run(name)] for name in names], records=True)), *rows] if rows else []
@@ -114,7 +113,7 @@ def _cell(values: _Values, otherwise: str) -> GridCell:
     runs: Line = []
     for datum, statement in values:
         own = [Run(shown(datum.value, datum.unit)), *cited(statement.quotes if statement else [])]
-        own += mark(datum.verdict)
+        own += mark(datum.standing)
         runs += [Run(" or ", "bold")] * bool(runs) + (
             belonging(own, statement) if statement else own
         )

@@ -1,0 +1,1 @@
+"""A person's changes to a finished report, each of which makes a revision."""
