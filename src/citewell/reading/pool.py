@@ -125,7 +125,15 @@ class ReaderPool:
     async def parse(self, path: Path, parser: Callable[[bytes, str], BaseModel]) -> bytes:
         """What a module's function makes of the file's bytes and suffix, as JSON."""
         named = f"{parser.__module__}:{parser.__name__}"
-        return await self._read({"parser": named, "path": str(path.absolute())}, b"")
+        header = {"parser": named, "argument": path.suffix, "path": str(path.absolute())}
+        return await self._read(header, b"")
+
+    async def call(
+        self, function: Callable[[bytes, str], BaseModel], data: bytes, argument: str
+    ) -> bytes:
+        """What a module's function makes of a file's bytes, as JSON."""
+        named = f"{function.__module__}:{function.__name__}"
+        return await self._read({"parser": named, "argument": argument, "url": ""}, data)
 
     async def _read(self, header: dict[str, str], data: bytes) -> bytes:
         async with self._slots:

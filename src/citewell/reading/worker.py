@@ -75,7 +75,7 @@ def _answer(header: dict[str, str], data: bytes) -> bytes:
         if "path" in header:
             data = _load(Path(header["path"]))
         if "parser" in header:
-            result = resolve_name(header["parser"])(data, Path(header["path"]).suffix)
+            result = resolve_name(header["parser"])(data, header["argument"])
             return DOCUMENT + bytes(result.model_dump_json().encode(errors="replace"))
         document = parse(data, header["url"], header.get("content_type"))
         return DOCUMENT + document.model_dump_json().encode()
