@@ -119,7 +119,7 @@ def test_a_word_comment_spans_its_sentence_and_nothing_else_changes(commented):
     assert says_all(wrong.text) and LOST.text in lost.text
     before, after = (zipfile.ZipFile(io.BytesIO(data)) for data in (original, copy))
     inside = etree.fromstring(after.read("word/document.xml")).xpath(
-        "//w:t[preceding::w:commentRangeStart[@w:id=$n] and following::w:commentRangeEnd[@w:id=$n]]",
+        "//w:t[preceding::w:commentRangeStart[@w:id=$n]][following::w:commentRangeEnd[@w:id=$n]]",
         namespaces={"w": docx.oxml.ns.nsmap["w"]},
         n=str(wrong.comment_id),
     )
@@ -183,7 +183,7 @@ def memo(tmp_path):
 def test_the_command_saves_the_copy_also_when_the_check_fails(cli, memo):
     copy = memo.with_name("copy.md")
     done = cli("check", memo, "--model", "none", "--annotate", copy, "--fail-under", "1")
-    assert done.code == 1 and "with 1 comment" in done.err
+    assert done.returncode == 1 and "with 1 comment" in done.stderr
     assert f"Suggested correction: {TRUE}" in copy.read_text()
     assert COMMENT.sub("", copy.read_text()) == memo.read_text()
 
@@ -203,4 +203,4 @@ def test_a_wrong_destination_is_refused_before_any_work(cli, memo, name, cause):
     memo.with_name("link.md").hardlink_to(memo)
     memo.with_name("folder.md").mkdir()
     done = cli("check", memo, "--annotate", memo.parent / name, "-o", memo.with_name("result.md"))
-    assert done.code == 2 and cause in done.err and "Reading" not in done.err
+    assert done.returncode == 2 and cause in done.stderr and "Reading" not in done.stderr

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from citewell.checking.wording import fold
 from citewell.jobs.audit import pages
 from citewell.jobs.audit.pages import Pages
 from citewell.ranking import words
@@ -14,14 +15,24 @@ _AUTHORS = (
     rf"{_PARTICLES}{_WORD}(?:,? (?:(?:and|&|of|for) )?{_PARTICLES}{_WORD}){{0,8}}(?:,? et al\.?)?"
 )
 _YEAR = r"(?:(?:1[89]|20)\d\d[a-z]?(?!\w)|n\.d\.)"
-_WHEN = rf"{_YEAR}(?:[,;] {_YEAR}){{0,5}}(?:[,:] ?(?:{pages.SIGN} ?)?{pages.RANGE})?"
-_LEAD = r"(?i:(?:sources?:|see also|see|cf\.|e\.g\.,?) ){0,2}"
-_WORK = rf"{_LEAD}{_AUTHORS},? {_WHEN}"
+_KIND = r"(?:,? (?:(?:Form )?(?:10-[KQ]|8-K|20-F)|(?i:annual report)))"
+_PART = (
+    r"(?i:tab(?:le|\.)|fig(?:ure|\.)|sec(?:tion|\.)|ch(?:apter|ap\.|\.)|para(?:graph|s?\.)"
+    r"|note|item|exhibit|appendix|slide|§) ?[\dA-Z][\w.–-]{0,10}"
+)
+_PAGES = rf"[,:] ?(?:{pages.SIGN} ?)?{pages.RANGE}(?:, {pages.RANGE}){{0,10}}"
+_WHEN = rf"{_YEAR}(?:[,;] {_YEAR}){{0,5}}{_KIND}?(?:, {_PART})?(?:{_PAGES})?(?:, {_PART})?"
+_LEAD = r"(?i:(?:sources?:|see also|see|cf\.|e\.g\.,?|(?:as )?(?:cited|reported) (?:in|by)) ){0,2}"
+_WORK = rf"{_LEAD}{_AUTHORS}{_KIND}?,? (?:FY ?)?{_WHEN}"
 
-IN_BRACKETS = rf"[(\[]{_WORK}(?:[;,] {_WORK}){{0,20}}[)\]]"
+SAME_WORK = rf"[(\[](?i:ibid\.?)(?:{_PAGES})?[)\]]"
+# The works may follow a remark, as in "(up 4%; Lee, 2024)".
+IN_BRACKETS = rf"(?:[(\[]|; (?=[^()]{{1,400}}\))){_WORK}(?:[;,] {_WORK}){{0,20}}[)\]]"
 IN_SENTENCE = rf"(?<![\w'’.&-]){_AUTHORS}(?:['’]s)? \({_WHEN}\)"
 
-_PARTS = re.compile(rf"{_LEAD}(?P<authors>{_AUTHORS})(?:['’]s)?,? \(?(?P<when>{_WHEN})")
+_PARTS = re.compile(
+    rf"{_LEAD}(?P<authors>{_AUTHORS})(?:['’]s)?{_KIND}?,? (?:\(|FY ?)?(?P<when>{_WHEN})"
+)
 _ANY_YEAR = re.compile(rf"(?<!\w){_YEAR}")
 _ET_AL = re.compile(r",? et al\.?$")
 # What stands before a year to date something, and names nobody.
@@ -53,7 +64,9 @@ class Work(NamedTuple):
 
 
 def names_in(text: str) -> list[str]:
-    return [w for w in words.split(text) if len(w) > 1 and w not in _NO_NAME | words.STOPWORDS]
+    """Without accents and apostrophes, which a citation and its entry may spell differently."""
+    found = map(fold, words.split(re.sub(r"['’]s\b|['’]", "", text)))
+    return [word for word in found if len(word) > 1 and word not in _NO_NAME | words.STOPWORDS]
 
 
 def head_of(entry: str) -> Work:
@@ -91,8 +104,8 @@ class Bibliography:
             return works
         if any(_DATING.fullmatch(work.authors) for work in works):
             return []
-        is_plain = re.search(rf"et al|{pages.SIGN} ?\d|(?i:sources?:)", text)
-        is_usual = len(works) > 1 or re.search(rf"\D, {_YEAR}", text)
+        is_plain = re.search(rf"et al|{pages.SIGN} ?\d|(?i:sources?:)|{_KIND}", text)
+        is_usual = len(works) > 1 or re.search(rf"\D, (?:FY ?)?{_YEAR}", text)
         return works if is_plain or (is_usual and not self._by_number) else []
 
     def in_sentence(self, found: re.Match[str]) -> list[Work]:
@@ -118,8 +131,9 @@ def _works(text: str) -> Iterator[Work]:
     for found in _PARTS.finditer(text):
         years = re.match(rf"{_YEAR}(?:[,;] {_YEAR})*", found["when"])
         assert years is not None
-        place = pages.range_in(found["when"][years.end() :])
-        authors = re.sub(r"['’]s$", "", found["authors"])
+        cited = re.search(_PAGES, found["when"][years.end() :])
+        place = pages.spanned(cited[0]) if cited else None
+        authors = re.sub(rf"['’]s$|(?:{_KIND}|,? FY)+$", "", found["authors"])
         yield from (Work(authors, year, place) for year in _ANY_YEAR.findall(years[0]))
 
 

@@ -34,6 +34,9 @@ async def files_meant(reference: Reference, library: Library) -> list[Origin]:
     asked = text if len(set(years)) == 1 else text.replace(head.year, "", 1)
     reports = [file for file in await library.named(asked) if file.period]
     reports = [file for file in reports if _years(file) & {covered, covered - 1}]
+    if said <= {*head.names, head.year} and not any(map(_is_annual, reports)):
+        before = await library.named(f"{head.authors} annual report {covered - 1}")
+        reports = [f for f in before if _is_annual(f) and covered - 1 in _years(f)] or reports
     by_author = [
         file for file in files if head.names[0] in _names(file) and int(years[0]) in _years(file)
     ]
@@ -46,11 +49,12 @@ def name_of(file: Origin) -> str:
 
 def _closest(files: Sequence[Origin], said: set[str]) -> list[Origin]:
     """Where nothing tells a company's reports apart, its annual one is meant."""
-    fits = [
-        (len(said & (_title(file) | _names(file))), file.document_type == "annual report")
-        for file in files
-    ]
+    fits = [(len(said & (_title(file) | _names(file))), _is_annual(file)) for file in files]
     return [file for file, fit in zip(files, fits, strict=True) if fit == max(fits)]
+
+
+def _is_annual(file: Origin) -> bool:
+    return file.document_type == "annual report"
 
 
 def _title(file: Origin) -> set[str]:

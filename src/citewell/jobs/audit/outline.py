@@ -25,6 +25,8 @@ _BYLINE = re.compile(
     r"(?i:(?:prepared|written|compiled) (?:by|for) )|By [A-Z](?!.*[.!?]$)"
     r"|(?i:authors?|analysts?|from|to|cc|date|subject|re): "
 )
+# "Jane Doe, Equity Research": a sentence would have a word in lower case.
+_NAMES = re.compile(r"[A-Z][\w.'’-]*(?:(?:,| [|·–—&-]| and| of| at)? [A-Z][\w.'’-]*){1,12}(?<!\.)")
 
 
 class Reference(BaseModel):
@@ -45,7 +47,7 @@ class Assertion(BaseModel):
     form: Form = "sentence"
     cites: list[int] = []
     missing: list[str] = []  # labels that it cites and no entry has
-    nearby: list[int] = []  # if it cites nothing: what its paragraph, or its list's lead-in, cites
+    nearby: list[int] = []  # if it cites nothing: what its paragraph, lead-in or section cites
     pages: dict[int, Pages] = {}  # that it cites, by reference
     authors: dict[int, str] = {}  # of references, as its own words name them
 
@@ -113,6 +115,7 @@ class _Catalogue:
         self.bibliography = Bibliography(
             [entry.title for entry, _ in self._listed], any(entry.label for entry in entries)
         )
+        self._latest: list[Reference] = []  # what "ibid." stands for
         self._unlisted: dict[str, Reference] = {}
         self.labels: dict[str, list[_Labelled]] = {}
         found = {
@@ -175,6 +178,9 @@ class _Catalogue:
                 wanted = addresses.identity(cite.address)
                 same = [one for one in found if addresses.identity(one.address) == wanted]
                 found = same or [self._at(cite)]
+            if cite.repeats:
+                found, cite = self._latest, cite._replace(label="ibid.")
+            self._latest = found
             if not found:
                 missing.append(cite.label)
                 self.missing[cite.label] = None
@@ -199,6 +205,7 @@ class _Walk:
         self._citable = Citable(marked, labels, catalogue.bibliography)
         self._heading = self._before = self._kind = ""
         self._lead_in: list[int] = []
+        self._headline: Assertion | None = None  # the section's heading, if that states something
         self._last: list[Assertion] = []  # of the latest paragraph, or whole list or table
 
     def add(self, position: int, part: Part) -> None:
@@ -211,9 +218,17 @@ class _Walk:
         if part.kind == "heading":
             self._heading, self._before = "".join(sentence.text for sentence in found), ""
             self._lead_in = [number for each in cited for number in each.numbers]
+            self._headline = None
             if claim := heading_claim(self._heading):
-                said = Assertion(text=claim, heading=self._heading, nearby=self._lead_in)
-                self.assertions.append(said.model_copy(update={"form": "heading"}))
+                missing = [label for each in cited for label in each.missing]
+                self._headline = Assertion(
+                    text=claim,
+                    heading=self._heading,
+                    form="heading",
+                    cites=_distinct(self._lead_in),
+                    missing=missing,
+                )
+                self.assertions.append(self._headline)
         if part.kind in ("heading", "code"):
             self._last, self._kind = [], part.kind
         elif found and not found[0].text:
@@ -224,6 +239,8 @@ class _Walk:
     def _state(self, part: Part, texts: Sequence[str], cited: Sequence[_Cited]) -> None:
         listed = part.kind in ("item", "row")
         own = _distinct(number for each in cited for number in each.numbers)
+        if self._headline and not self._headline.cites:
+            self._headline.nearby = _distinct([*self._headline.nearby, *own])
         if self._kind in ("item", "row") and part.kind != self._kind:
             self._lead_in = []
         nearby = own or (self._lead_in if listed or self._kind == "heading" else [])
@@ -264,7 +281,8 @@ def _is_byline(part: Part) -> bool:
     """Whether, above the text, it says who wrote the report, for whom or when."""
     text = marks.plain(part.text)
     is_dateline = len(text) < 100 and first_date(text) and not ends_sentence(text)
-    return part.kind != "heading" and bool(_BYLINE.match(text) or is_dateline) and not amounts(text)
+    is_credit = _BYLINE.match(text) or (part.kind == "paragraph" and _NAMES.fullmatch(text))
+    return part.kind != "heading" and bool(is_credit or is_dateline) and not amounts(text)
 
 
 def _distinct(numbers: Iterable[int]) -> list[int]:

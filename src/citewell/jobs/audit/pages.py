@@ -23,6 +23,12 @@ def range_in(text: str) -> Pages | None:
     return int(first), max(int(first), int(last))
 
 
+def spanned(text: str) -> Pages | None:
+    """From the lowest to the highest page of a list such as "3, 7–9"."""
+    ends = [end for each in re.findall(RANGE, text) for end in range_in(each) or ()]
+    return (min(ends), max(ends)) if ends else None
+
+
 def named_in(text: str) -> Pages | None:
     found = _NAMED.findall(text)
     return range_in(found[-1]) if found else None

@@ -35,6 +35,11 @@ _CITATION = re.compile(rf"[\[【［{marks.RAISED}]\d|[¹²³⁴-⁹]")
 _YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d(?!\d)")
 _WORD = re.compile(r"\w")
 _IN_NAMES = frozenset("and of for on in the et al van von de der la".split())
+# "In 2019, the plant closed", but not "Lee, ed." or "Acme, audited accounts".
+_CLAUSE_AFTER_COMMA = re.compile(
+    r"[^.(“\"]{1,100}, [a-z][^.(“\"]{0,200}?(?<!,)"
+    r",? (?:is|are|was|were|ha[sd]|have|will|rose|fell|grew|[a-z]{3,}ed)\b"
+)
 _OWN_ACCOUNT = re.compile(r"\d+ of \d+ statements of fact ")
 _OWN_COVERAGE = re.compile(
     r"Searched for: (?:“.*|nothing\.)|Documents considered: \d+\. Unreadable: \d+\."
@@ -151,6 +156,8 @@ def _find_headed_lists(lines: Sequence[_Line]) -> None:
         listed = [line for line in section if _looks_listed(line)]
         sure = sum(n.has_address or n.style == "bracketed" or _is_dated(n) for n in listed)
         cites = sum(not n.has_address and bool(_CITATION.search(n.rest)) for n in listed)
+        if heading.text.lower() == "source" and any(n.part.kind == "row" for n in section[:1]):
+            continue  # the name of a table's last column, which a PDF sets apart
         # "Sources" may also head a section about where something comes from.
         if cites > len(listed) / 2 or (at < len(lines) and sure < len(listed) / 2):
             continue
@@ -189,7 +196,8 @@ def _is_sentence(line: _Line, may_link: bool = False) -> bool:
     if line.label or (line.has_address and not may_link) or not ends_sentence(text):
         return False
     opening = re.split(r"[.,:(“\"]", text, maxsplit=1)[0].split()
-    return any(word.islower() and word not in _IN_NAMES for word in opening[1:])
+    soon = any(word.islower() and word not in _IN_NAMES for word in opening[1:])
+    return soon or bool(_CLAUSE_AFTER_COMMA.match(text))
 
 
 def _ends_list(line: _Line, heading: _Line) -> bool:

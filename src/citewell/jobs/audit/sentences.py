@@ -6,6 +6,7 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from citewell.checking.judgements import amounts
 from citewell.jobs.audit import addresses, author_year, marks, pages
 from citewell.jobs.audit.author_year import Bibliography, Work
 from citewell.jobs.audit.limits import MAX_RANGE
@@ -18,6 +19,9 @@ _NAMED = r"(?i:(?:sources?|references?|refs?\.?|来源)[:：]? ?)"
 _PLACE = r"(?i:pp?\.|pages?|tab(?:le|\.)|fig(?:ure|\.)|sec(?:tion|\.)|ch(?:apter|\.)|§)"
 # IEEE style writes a range as [1]–[3].
 _PARTED_RANGE = re.compile(r"(\[\d{1,4})\][-–]\[(?=\d{1,4}\])")
+# "[1, p. 9; 2, p. 3]" is two citations, and "[1] (p. 9)" is one.
+_WITH_PAGES = re.compile(r"\[\d{1,4}(?:(?:, pp?\. ?[\d–-]{1,11})?(?:; \d{1,4}|(?=\]))){1,20}\]")
+_PAGE_AFTER = re.compile(r"(\[\d{1,4})\] \((pp?\. ?[\d–-]{1,11})\)")
 _TOKEN = re.compile(
     rf"(?P<code>{marks.CODE}[^{marks.CODE}{marks.END_CODE}]*+{marks.END_CODE})"
     rf"|(?P<opener>[{marks.OPENERS}])(?P<words>[^{marks.OPENERS}{marks.END_LINK}]*+)"
@@ -27,6 +31,7 @@ _TOKEN = re.compile(
     rf"(?:†[^\[\]【】]{{0,80}}|(?P<place>, {_PLACE} ?[\d.–-]{{1,11}}))? ?[\]】］]"
     r"|\[(?P<note>\^[^\s\[\]]{1,50})\]"
     rf"|{marks.RAISED} ?(?P<raised>{_NUMBERS}) ?{marks.END_RAISED}"
+    rf"|(?P<same>{author_year.SAME_WORK})"
     rf"|(?P<works>{author_year.IN_BRACKETS})|(?P<authors>{author_year.IN_SENTENCE})"
     r"|(?P<small>[⁰¹²³⁴-⁹]{1,4}(?:[,˒⁻][⁰¹²³⁴-⁹]{1,4}){0,50})"
 )
@@ -54,9 +59,13 @@ _LIST_NUMBER = re.compile(r"\d{1,4}[.)] ")
 _LONE_NUMBER = re.compile(r"\d{1,2}[.)]")
 _OWN_MARK = re.compile(r" ?\(⚠[^()]{1,80}\)")
 _WORD = re.compile(r"\w")
-# Not a row's first cell, which says what the row is about: "Source: Wind".
-_SOURCE_CELL = re.compile(
-    r"; (?i:sources?|references?|refs?\.?|citations?): ((?:(?!; [^;:]{1,100}: ).){0,2000})"
+_SOURCE_LABEL = r"(?i:(?:data )?sources?|source\(s\)|references?|refs?\.?|citations?): "
+_SOURCE_CELL = re.compile(rf"(?:^|; ){_SOURCE_LABEL}((?:(?!; [^;:]{{1,100}}: ).){{0,2000}})")
+_SOURCE_LINE = re.compile(rf"{_SOURCE_LABEL}(.{{1,300}})")
+# What tells "Source: Company filings" from "Source: Wind".
+_DOCUMENTS = re.compile(
+    r"(?i)\d{4}|\b(?:filings?|reports?|releases?|websites?|estimates?|analysis|calculations?|data"
+    r"|accounts|statements|presentation|survey|research|transcript|10-[KQ]|8-K|20-F)\b"
 )
 
 
@@ -69,6 +78,7 @@ class Cite(NamedTuple):
     pages: Pages | None = None
     work: Work | None = None
     named: bool = False  # the sentence has the work's authors among its own words
+    repeats: bool = False  # the citation before it, as "ibid." does
 
 
 class Citable(NamedTuple):
@@ -93,6 +103,9 @@ def split(part: Part, citable: Citable) -> list[Sentence]:
     sourced: list[Cite] = []
     if part.kind == "row":
         text, sourced = _without_source_cell(text, citable)
+    elif (line := _SOURCE_LINE.fullmatch(text)) and not _goes_on(line[1], citable):
+        cited = _where_from(line[1], citable)
+        text, sourced = (text, []) if cited is None else ("", cited)
     text, cites = _without_citations(text, citable)
     cites += [(len(text), cite) for cite in sourced]
     whole = part.kind in ("row", "heading")
@@ -114,15 +127,27 @@ def split(part: Part, citable: Citable) -> list[Sentence]:
 
 def _without_source_cell(row: str, citable: Citable) -> tuple[str, list[Cite]]:
     """A cell that says where the row is from is no part of what it states."""
-    if not (cell := _SOURCE_CELL.search(row)):
+    cell = _SOURCE_CELL.search(row)
+    if not cell or (cites := _where_from(cell[1], citable)) is None:
         return row, []
-    cited = _without_citations(cell[1], citable)[1]
-    cited = cited or _without_citations(f"(Source: {cell[1]})", citable)[1]
-    place = pages.named_in(marks.plain(cell[1]))
-    if not (cited or place or re.search(r"\d{4}", cell[1])):
-        return row, []
-    cites = [cite._replace(pages=cite.pages or place, named=False) for _, cite in cited]
-    return row[: cell.start()] + row[cell.end() :], cites
+    return (row[: cell.start()] + row[cell.end() :]).removeprefix("; "), cites
+
+
+def _goes_on(note: str, citable: Citable) -> bool:
+    """Whether more than names follows "Source:", be it a second sentence or an amount."""
+    words = _without_citations(note, citable)[0]
+    return len(list(spans(words))) > 1 or any(figure.unit for figure in amounts(words))
+
+
+def _where_from(text: str, citable: Citable) -> list[Cite] | None:
+    """What the words after "Source:" cite. None if they do not speak of a document at all."""
+    cited = _without_citations(text, citable)[1]
+    for bracketed in (f"({text})", f"({text.rstrip('.')})", f"(Source: {text.rstrip('.')})"):
+        cited = cited or _without_citations(bracketed, citable)[1]
+    place = pages.named_in(marks.plain(text)) if len(cited) < 2 else None
+    if not (cited or place or _DOCUMENTS.search(text)):
+        return None
+    return [cite._replace(pages=cite.pages or place, named=False) for _, cite in cited]
 
 
 def _without_citations(text: str, citable: Citable) -> tuple[str, list[tuple[int, Cite]]]:
@@ -136,7 +161,7 @@ def _without_citations(text: str, citable: Citable) -> tuple[str, list[tuple[int
         return left
 
     # After this, each gap and each link in the text stands for one of `groups`, in order.
-    text = _TOKEN.sub(take, _PARTED_RANGE.sub(r"\1-", text))
+    text = _TOKEN.sub(take, _respelled(text))
     text = _BRACKETED.sub(lambda match: _as_gaps(match[0]), text)
     if note := _SOURCE_NOTE.search(text, max(len(text) - 2000, 0)):
         text = text[: note.start()] + _as_gaps(text[note.start() :])
@@ -162,12 +187,20 @@ def _without_citations(text: str, citable: Citable) -> tuple[str, list[tuple[int
     return "".join([*pieces, text[position:]]), cites
 
 
+def _respelled(text: str) -> str:
+    text = _WITH_PAGES.sub(lambda several: several[0].replace("; ", "]["), text)
+    return _PARTED_RANGE.sub(r"\1-", _PAGE_AFTER.sub(r"\1, \2]", text))
+
+
 def _read_token(token: re.Match[str], citable: Citable) -> tuple[str, list[Cite]]:
     """What is left in the token's place, and what it cites."""
     marked, labels, bibliography = citable
+    if token["same"]:
+        return _GAP, [Cite(pages=pages.spanned(token[0]), repeats=True)]
     if token["works"]:
         works = bibliography.in_brackets(token[0])
-        return _GAP if works else token[0], [Cite(pages=w.pages, work=w) for w in works]
+        closing = ")" * token[0].startswith(";")
+        return closing + _GAP if works else token[0], [Cite(pages=w.pages, work=w) for w in works]
     if token["authors"]:
         works = bibliography.in_sentence(token)
         left = token[0].rpartition(" (")[0] + _GAP if works else token[0]

@@ -126,6 +126,16 @@ def _conclude(
     return replace(found, reason=f"It has no citation of its own. {found.reason}".strip())
 
 
+def _correction(assertion: Assertion, found: Judgement) -> str | None:
+    """In the writer's own words, although the claim may have been checked without its authors."""
+    if found.verdict != "contradicted" or not found.correction:
+        return None
+    if not (assertion.authors and found.instead):
+        return found.correction
+    wrong, right = found.instead
+    return assertion.text.replace(wrong, right) if assertion.text.count(wrong) == 1 else None
+
+
 def _numbered(operand: Operand, numbers: Mapping[str, int]) -> Operand:
     return operand.model_copy(update={"source": numbers.get(operand.url)})
 
@@ -160,5 +170,6 @@ def _statement(
         reason=found.reason,
         cause=found.cause,
         judge=found.judge,
+        correction=_correction(assertion, found),
         quotes=quotes,
     )
