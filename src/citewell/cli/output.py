@@ -15,6 +15,7 @@ from citewell.domain.unfinished import has_work_left
 from citewell.report import formats
 from citewell.report.escaping import one_line
 from citewell.report.formats import plain
+from citewell.report.formats.layout import Layout
 
 WIDEST = 100
 
@@ -44,7 +45,7 @@ def print_body(whole: Body, plain: str, on: TextIO) -> None:
     console.print(for_terminal(whole), width=min(console.width, WIDEST))
 
 
-def present(report: Report, as_json: bool, output: Path | None) -> None:
+def present(report: Report, as_json: bool, output: Path | None, layout: Layout | None = None) -> None:
     if as_json:
         sys.stdout.write(plain.as_json(report).decode())
     elif output is None:
@@ -52,7 +53,7 @@ def present(report: Report, as_json: bool, output: Path | None) -> None:
         if report.answer:
             tell("The answer in your schema's shape is in the JSON result: add --json.")
     if output is not None:
-        formats.save(report, output, _stored_documents)
+        formats.save(report, output, _stored_documents, layout)
         tell(f"Saved {output}")
 
 

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from urllib.parse import unquote, urlsplit
-from urllib.request import url2pathname
 
 from citewell.domain.body import Body, Element, Line, Run, Section, bullets, label
 from citewell.domain.documents import UPLOAD
@@ -74,15 +73,34 @@ def source_section(entries: Sequence[Line], none: str) -> Section:
     return Section(heading=[Run("Sources")], role="sources", blocks=[listed])
 
 
+def file_name(url: str) -> str:
+    """Of a local or uploaded file, without its folder or id. Other addresses have none."""
+    return unquote(url.rstrip("/").rpartition("/")[2]) if url.startswith(("file:", UPLOAD)) else ""
+
+
 def whereabouts(source: Source) -> Line:
-    """A page's title as a link, or a file's title and place."""
-    address, title = urlsplit(source.url), source.title.strip()
-    if address.scheme in ("http", "https"):
+    """A page's title as a link, or a file's title and name."""
+    title = source.title.strip()
+    if urlsplit(source.url).scheme in ("http", "https"):
         return [Run(title, target=escaping.address(source.url))]
     # Viewers refuse other links.
-    place = url2pathname(address.path) if address.scheme == "file" else source.url
-    place = unquote(place.partition("/")[2]) if place.startswith(UPLOAD) else place
-    return [Run(f"{title}. "), Run(place, "code")]
+    return [Run(f"{title}. "), Run(file_name(source.url) or source.url, "code")]
+
+
+def cautions(source: Source) -> list[str]:
+    """What a reader must know before relying on it."""
+    status = [f"Status: {source.status}"] if source.status else []
+    unread = ["Not read"] * (source.read == "none")
+    return [*status, *["Retracted"] * source.retracted, *unread, *_how_read(source)]
+
+
+def _how_read(source: Source) -> list[str]:
+    notes = [
+        _READ_NOTES.get(source.read, ""),
+        *(note.capitalize()[0] + note[1:] for note in source.reading_notes()[: source.ocr]),
+        "Read only in part" if source.unread else "",
+    ]
+    return [note for note in notes if note]
 
 
 def _entry(source: Source, pages: Sequence[int]) -> Line:
@@ -98,9 +116,7 @@ def _entry(source: Source, pages: Sequence[int]) -> Line:
         f"DOI {source.doi}" if source.doi else "",
         "Retracted" if source.retracted else "",
         f"{'Pages' if len(pages) > 1 else 'Page'} {', '.join(map(str, pages))}" if pages else "",
-        _READ_NOTES.get(source.read),
-        *(note.capitalize()[0] + note[1:] for note in source.reading_notes()[: source.ocr]),
-        "Read only in part" if source.unread else "",
+        *_how_read(source),
         f"Retrieved {source.retrieved_at.date()}" if where[0].target else "",
     ]
     return [*where, *(Run(f". {detail.rstrip('.')}") for detail in details if detail)]

@@ -14,6 +14,7 @@ from citewell.domain.errors import CitewellError
 from citewell.jobs.audit.parsing import parse
 from citewell.report import formats
 from citewell.report.formats import pdf
+from citewell.report.formats.layout import Layout
 
 CHINESE = "潮汐发电站"
 both = pytest.mark.parametrize("suffix", [".pdf", ".docx"])
@@ -126,9 +127,9 @@ def test_other_scripts_are_in_the_pdf():
 @pytest.mark.parametrize(("words", "font"), [(CHINESE, "Sans CJK"), ("น้ำขึ้น", "Sans Thai")])
 def test_a_missing_font_is_named(words, font):
     with pytest.raises(CitewellError, match=f"Install Noto {font}"):
-        pdf.typeset(reports.of_markdown(words), own_fonts())
+        pdf.typeset(reports.of_markdown(words), own_fonts(), Layout())
 
 
 def test_without_system_fonts_marks_are_drawn_and_symbols_are_named():
     report = reports.of_markdown("Up 🚀 **(⚠ unsupported)**\n\n## So (⚠ figure not in the sources)")
-    assert "Up [rocket] (⚠ unsupported) So (⚠" in pdf_text(pdf.typeset(report, own_fonts()))
+    assert "Up [rocket] (⚠ unsupported) So (⚠" in pdf_text(pdf.typeset(report, own_fonts(), Layout()))

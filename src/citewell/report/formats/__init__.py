@@ -12,6 +12,7 @@ from typing import NamedTuple
 from citewell.domain.documents import Document
 from citewell.domain.errors import CitewellError, UsageError, unknown_name
 from citewell.domain.report import Report
+from citewell.report.formats.layout import Layout
 
 Documents = Callable[[str], Mapping[str, Document]]  # a run's stored documents by URL, given its id
 
@@ -23,10 +24,11 @@ class Format(NamedTuple):
     media_type: str
     needs: str = ""  # a module of the `export` extra
     with_documents: bool = False  # the writer also takes the run's documents
+    with_layout: bool = False  # and then the user's choices
 
 
 _MARKDOWN = Format("plain:as_markdown", "text/markdown; charset=utf-8")
-_HTML = Format("html:as_html", "text/html; charset=utf-8", with_documents=True)
+_HTML = Format("html:as_html", "text/html; charset=utf-8", with_documents=True, with_layout=True)
 _CSL = Format("bibliography:as_csl", "application/vnd.citationstyles.csl+json")
 
 FORMATS = {
@@ -35,8 +37,8 @@ FORMATS = {
     ".json": Format("plain:as_json", "application/json"),
     ".html": _HTML,
     ".htm": _HTML,
-    ".pdf": Format("pdf:as_pdf", "application/pdf", "typst"),
-    ".docx": Format("word:as_docx", f"{_OFFICE}.wordprocessingml.document", "docx"),
+    ".pdf": Format("pdf:as_pdf", "application/pdf", "typst", with_layout=True),
+    ".docx": Format("word:as_docx", f"{_OFFICE}.wordprocessingml.document", "docx", with_layout=True),
     ".csv": Format("sheets:as_csv", "text/csv; charset=utf-8"),
     ".xlsx": Format("sheets:as_xlsx", f"{_OFFICE}.spreadsheetml.sheet", "openpyxl"),
     ".bib": Format("bibliography:as_bibtex", "application/x-bibtex; charset=utf-8"),
@@ -51,15 +53,21 @@ def available() -> list[str]:
     return [extension for extension, kind in FORMATS.items() if _is_installed(kind)]
 
 
-def render(report: Report, name: str, documents: Documents) -> tuple[bytes, str]:
+def render(
+    report: Report, name: str, documents: Documents, layout: Layout | None = None
+) -> tuple[bytes, str]:
     """The content and the media type of a file called `name`."""
     from citewell.report.format1 import opened
+    from citewell.report.formats.local_paths import without_paths
 
     kind, report = _format_of(name), opened(report)
+    texts = documents(report.id) if kind.with_documents else {}
+    if kind is not FORMATS[".json"]:  # which is the result itself, for the user's own programs
+        report, texts = without_paths(report, texts)
     module, _, function = kind.writer.partition(":")
     write = getattr(import_module(f"{__name__}.{module}"), function)
-    data = write(report, documents(report.id)) if kind.with_documents else write(report)
-    return data, kind.media_type
+    more = [*[texts] * kind.with_documents, *[layout or Layout()] * kind.with_layout]
+    return write(report, *more), kind.media_type
 
 
 def check_destination(path: Path) -> None:
@@ -73,11 +81,13 @@ def check_destination(path: Path) -> None:
         raise UsageError(f"Cannot write {path}: its folder is missing or read-only.")
 
 
-def save(report: Report, path: Path, documents: Documents) -> None:
+def save(report: Report, path: Path, documents: Documents, layout: Layout | None = None) -> None:
     check_destination(path)
     kept = f"The report is kept as run {report.id}."
     try:
-        data, _ = render(report, path.name, documents)
+        data, _ = render(report, path.name, documents, layout)
+    except UsageError:
+        raise
     except CitewellError as error:
         raise CitewellError(f"{error} {kept}") from None
     try:

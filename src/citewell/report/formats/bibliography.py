@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 from urllib.parse import quote, unquote, urlsplit
 
-from citewell.domain.report import Report, Source, Statement
+from citewell.domain.report import Report, Source
 from citewell.net.urls import is_web
 from citewell.report.citations import DOUBTS
-from citewell.report.formats.pages import clean
+from citewell.report.formats.pages import clean, statements_of
 
 _TEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_"}
@@ -62,8 +62,11 @@ def as_bibtex(report: Report) -> bytes:
 
 
 def as_csl(report: Report) -> bytes:
-    items = [_item(work) for work in _works(report)]
-    return json.dumps(items, indent=2, ensure_ascii=False).encode() + b"\n"
+    return json.dumps(csl_items(report), indent=2, ensure_ascii=False).encode() + b"\n"
+
+
+def csl_items(report: Report) -> list[dict[str, Any]]:
+    return [_item(work) for work in _works(report)]
 
 
 def _entry(work: _Work) -> str:
@@ -107,8 +110,8 @@ def _item(work: _Work) -> dict[str, Any]:
 
 def _works(report: Report) -> Iterator[_Work]:
     doubts: defaultdict[int, Counter[str]] = defaultdict(Counter)
-    for statement in _statements(report):
-        for number in {each.source for each in statement.quotes if statement.verdict in DOUBTS}:
+    for statement in statements_of(report):
+        for number in {each.source for each in statement.quotes if statement.standing in DOUBTS}:
             doubts[number][DOUBTS[statement.verdict]] += 1
     taken: Counter[str] = Counter()
     for source in report.sources:
@@ -124,12 +127,6 @@ def _works(report: Report) -> Iterator[_Work]:
         ]
         key = stem if taken[stem] == 1 else f"{stem}-{taken[stem]}"
         yield _Work(key, _kind(source), source, date, " ".join(filter(None, notes)))
-
-
-def _statements(report: Report) -> Iterator[Statement]:
-    yield from report.statements
-    for row in report.table.rows if report.table else []:
-        yield from (cell.statement for cells in row.cells.values() for cell in cells)
 
 
 def _kind(source: Source) -> Literal["paper", "preprint", "page", "file"]:

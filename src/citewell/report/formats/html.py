@@ -9,14 +9,15 @@ from pydantic_core import to_jsonable_python
 
 from citewell.domain.documents import Document
 from citewell.domain.report import Report
+from citewell.report.formats.layout import Layout
 from citewell.report.formats.view import STATIC, templates, view
 
 CONTEXT_CHARACTERS = 300  # of the source, on each side of a quote
 _START = 'mount(document.querySelector("main"), JSON.parse(document.getElementById("data").text));'
 
 
-def as_html(report: Report, documents: Mapping[str, Document]) -> bytes:
-    html, data = view(report)
+def as_html(report: Report, documents: Mapping[str, Document], layout: Layout) -> bytes:
+    html, data = view(report, layout.charts)
     data["around"] = {}
     for quote in (quote for statement in data["statements"] for quote in statement.quotes):
         start, end = quote.start, quote.end

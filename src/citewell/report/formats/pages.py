@@ -2,12 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from citewell.domain import body
 from citewell.domain.body import Element, Line, Run, text_of
-from citewell.domain.report import Report
+from citewell.domain.report import ACCEPTED, Report, Statement
 from citewell.report.citations import mark
 from citewell.report.escaping import printable
 
@@ -17,6 +17,8 @@ LONGEST_WORD = 18  # a longer one is broken, and does not widen its column
 WIDEST_COLUMN = 70
 PADDING = 3
 SAMPLED_ROWS = 200
+# The targets of a printed citation that calls the footnote of its number, or that is set high.
+NOTE, RAISED = "note", "raised"
 
 _NOT_XML = re.compile("[\ud800-\udfff\ufdd0-\ufdef\ufeff\ufffe\uffff]")
 _LETTER = re.compile(r"[^\W\d_]")
@@ -32,7 +34,7 @@ def blocks_of(report: Report) -> list[Element]:
         whole = body.Body(title=[Run("Report")], blocks=[body.label("This run has no report yet.")])
     title: list[Element] = [body.Section(heading=whole.title, level=1)] if whole.title else []
     blocks = whole.blocks if report.table else whole.model_copy(deep=True).blocks
-    marks = {statement.id: mark(statement.verdict) for statement in report.statements}
+    marks = {statement.id: mark_of(statement) for statement in report.statements}
     for block in body.walk(blocks):
         if isinstance(block, body.Paragraph):
             block.runs[:] = [
@@ -41,6 +43,25 @@ def blocks_of(report: Report) -> list[Element]:
                 for run in own + marks.get(statement, []) * (own[-1].style != "mark")
             ]
     return [*title, *blocks]
+
+
+def mark_of(statement: Statement) -> Line:
+    if statement.standing == ACCEPTED:
+        return [Run(" "), Run("(accepted by a person)", "mark", ACCEPTED)]
+    return mark(statement.verdict)
+
+
+def statements_of(report: Report) -> Iterator[Statement]:
+    """With those of a table's cells, each after its row's."""
+    rows = {row.statement.id: row for row in report.table.rows} if report.table else {}
+    for statement in report.statements:
+        yield statement
+        if row := rows.get(statement.id):
+            yield from (cell.statement for cells in row.cells.values() for cell in cells)
+
+
+def title_of(report: Report) -> str:
+    return " ".join(clean(report.title or report.question).split())
 
 
 def clean(text: str) -> str:
@@ -58,6 +79,12 @@ def printed(run: Run) -> Run:
     text = clean(run.text if run.style in ("code", "break") else re.sub(r"\s+", " ", run.text))
     style = "" if run.style == "count" else run.style
     return Run(text, style, "" if run.style in ("mark", "count") else run.target)
+
+
+def leads_in(paragraph: body.Paragraph) -> bool:
+    """Whether it must stay on the page of what follows it."""
+    is_caption = paragraph.label and any(run.style == "bold" for run in paragraph.runs[:1])
+    return is_caption or text_of(paragraph.runs).endswith(":")
 
 
 def item_blocks(item: body.Item) -> list[Element]:

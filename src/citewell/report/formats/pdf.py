@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -16,9 +17,11 @@ from citewell.domain.body import Element, Line, Run
 from citewell.domain.documents import now
 from citewell.domain.errors import CitewellError
 from citewell.domain.report import Report
-from citewell.report.escaping import one_line
 from citewell.report.formats import pages
-from citewell.report.formats.pages import blocks_of, clean
+from citewell.report.formats.chart_picture import WIDTH_MM, installed_fonts, png
+from citewell.report.formats.charts import charts_of
+from citewell.report.formats.citing import printed
+from citewell.report.formats.layout import Layout
 
 # Links on citations and tags for screen readers take several times as long as a table's layout.
 LONG_TABLE_ROWS = 300
@@ -31,31 +34,28 @@ _ESCAPED = re.compile(r"\\u\{([0-9a-f]+)\}")
 _CJK = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "IDEOGRAPHIC", "FULLWIDTH", "BOPOMOFO")
 
 
-def as_pdf(report: Report) -> bytes:
-    return typeset(report, _installed_fonts())
+def as_pdf(report: Report, layout: Layout) -> bytes:
+    return typeset(report, installed_fonts(), layout)
 
 
-@cache
-def _installed_fonts() -> typst.Fonts:
-    return typst.Fonts()
-
-
-def typeset(report: Report, fonts: typst.Fonts) -> bytes:
+def typeset(report: Report, fonts: typst.Fonts, layout: Layout) -> bytes:
     """A symbol that no font has is written as its name. A letter that none has is an error."""
-    blocks = blocks_of(report)
-    landscape = pages.is_landscape(report)
+    blocks, notes, appendix = printed(report, layout)
+    writer = _Writer(report, layout)
     content = {
-        "title": one_line(clean(report.question)),
+        "title": pages.title_of(report),
         "byline": pages.byline(report),
         "language": pages.language(report),
-        "landscape": landscape,
-        "blocks": list(_blocks(blocks, landscape)),
+        "landscape": writer.landscape,
+        "blocks": list(writer.blocks(blocks)),
+        "appendix": list(writer.blocks(appendix)),
+        "notes": [_line(note, LONGEST_WORD) for note in notes],
     }
     data = json.dumps(content, ensure_ascii=False)
     tagged = sum(len(b.rows) for b in body.walk(blocks) if b.kind == "table") <= LONG_TABLE_ROWS
     while True:
         try:
-            return _compile(data, fonts, tagged)
+            return _compile(data, fonts, tagged, writer.pictures)
         except typst.TypstError as error:
             missing = _missing_signs(error.diagnostic) & set(data)
             if not missing:
@@ -65,10 +65,12 @@ def typeset(report: Report, fonts: typst.Fonts) -> bytes:
         data = data.translate({ord(sign): _spelled_out(sign) for sign in missing})
 
 
-def _compile(data: str, fonts: typst.Fonts, tagged: bool) -> bytes:
+def _compile(data: str, fonts: typst.Fonts, tagged: bool, pictures: Sequence[bytes]) -> bytes:
     template = files(__package__).joinpath("report.typ").read_bytes()
-    with TemporaryDirectory() as empty:
-        compiler = typst.Compiler(template, empty, fonts, sys_inputs={"report": data})
+    with TemporaryDirectory() as folder:
+        for number, picture in enumerate(pictures, 1):
+            Path(folder, f"{number}.png").write_bytes(picture)
+        compiler = typst.Compiler(template, folder, fonts, sys_inputs={"report": data})
         # Typst draws a box for a missing glyph, except in PDF/A, where that is an error.
         made = compiler.compile(
             format="pdf", pdf_standards="a-2b", pdf_tags=tagged, timestamp=now()
@@ -109,45 +111,57 @@ def _font_advice(letters: Sequence[str]) -> str:
     )
 
 
-def _blocks(
-    blocks: Sequence[Element], landscape: bool, depth: int = 0, sources: bool = False
-) -> Iterator[Any]:
-    def within(inner: Sequence[Element]) -> list[Any]:
-        return list(_blocks(inner, landscape, depth + 1))
+class _Writer:
+    def __init__(self, report: Report, layout: Layout) -> None:
+        self.landscape = pages.is_landscape(report)
+        self.pictures: list[bytes] = []
+        self._report, self._layout = report, layout
 
-    for block in blocks:
-        match block:
-            case body.Section():
-                yield _text("heading", block.heading) | {"level": block.level}
-                yield from _blocks(block.blocks, landscape, depth, block.role == "sources")
-            case body.Paragraph():
-                yield _text("paragraph", block.runs)
-            case body.Code():
-                yield _text("code", [Run(block.text.expandtabs(4), "code")]) | {"rtl": False}
-            case body.Grid():
-                for piece in pages.pieces(block, landscape):
-                    shown = _unlinked if len(piece.rows) > LONG_TABLE_ROWS else list
-                    cells = [_line(shown(c), pages.LONGEST_WORD) for row in piece.rows for c in row]
-                    turned = not depth and piece.landscape and not landscape
-                    yield {
-                        "kind": "table",
-                        "shares": piece.shares,
-                        "cells": cells,
-                        "turned": turned,
+    def blocks(
+        self, blocks: Sequence[Element], depth: int = 0, sources: bool = False
+    ) -> Iterator[Any]:
+        def within(inner: Sequence[Element]) -> list[Any]:
+            return list(self.blocks(inner, depth + 1))
+
+        for block in blocks:
+            match block:
+                case body.Section():
+                    yield _text("heading", block.heading) | {"level": block.level}
+                    yield from self.blocks(block.blocks, depth, block.role == "sources")
+                case body.Paragraph():
+                    kind = "reference" if sources else "paragraph"
+                    yield _text(kind, block.runs) | {"leads": pages.leads_in(block)}
+                case body.Code():
+                    yield _text("code", [Run(block.text.expandtabs(4), "code")]) | {"rtl": False}
+                case body.Grid():
+                    yield from self._tables(block, depth)
+                    yield from self._charts(block)
+                case body.Items() if depth < DEEPEST:
+                    addresses = map(pages.address, block.items if sources else [])
+                    yield _text("sources" if sources else "list", []) | {
+                        "start": block.start,
+                        "items": [within(pages.item_blocks(item)) for item in block.items],
+                        "addresses": [run and _line([run], LONGEST_WORD) for run in addresses],
                     }
-            case body.Items() if depth < DEEPEST:
-                addresses = map(pages.address, block.items if sources else [])
-                yield _text("sources" if sources else "list", []) | {
-                    "start": block.start,
-                    "items": [within(pages.item_blocks(item)) for item in block.items],
-                    "addresses": [run and _line([run], LONGEST_WORD) for run in addresses],
-                }
-            case body.Quotation() if depth < DEEPEST:
-                yield _text("quote", []) | {"items": [within(block.blocks)]}
-            case body.Rule():
-                yield _text("rule", [])
-            case _:
-                yield from _blocks(body.children(block), landscape, depth)
+                case body.Quotation() if depth < DEEPEST:
+                    yield _text("quote", []) | {"items": [within(block.blocks)]}
+                case body.Rule():
+                    yield _text("rule", [])
+                case _:
+                    yield from self.blocks(body.children(block), depth)
+
+    def _tables(self, grid: body.Grid, depth: int) -> Iterator[Any]:
+        for piece in pages.pieces(grid, self.landscape):
+            shown = _unlinked if len(piece.rows) > LONG_TABLE_ROWS else list
+            cells = [_line(shown(c), pages.LONGEST_WORD) for row in piece.rows for c in row]
+            turned = not depth and piece.landscape and not self.landscape
+            yield {"kind": "table", "shares": piece.shares, "cells": cells, "turned": turned}
+
+    def _charts(self, grid: body.Grid) -> Iterator[Any]:
+        for chart in charts_of(grid, self._report) if self._layout.charts else []:
+            self.pictures.append(png(chart))
+            file, alt = f"{len(self.pictures)}.png", pages.clean(chart.description)
+            yield _text("chart", []) | {"file": file, "alt": alt, "width": WIDTH_MM}
 
 
 def _text(kind: str, runs: Line) -> dict[str, Any]:
@@ -155,7 +169,11 @@ def _text(kind: str, runs: Line) -> dict[str, Any]:
 
 
 def _unlinked(runs: Line) -> Line:
-    return [Run(run.text, "citation") if run.style == "citation" else run for run in runs]
+    return [Run(run.text, "citation") if _is_link(run) else run for run in runs]
+
+
+def _is_link(run: Run) -> bool:
+    return run.style == "citation" and run.target.isdecimal()
 
 
 def _line(runs: Line, longest: int) -> list[Sequence[str]]:

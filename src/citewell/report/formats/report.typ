@@ -33,6 +33,9 @@
 #show heading.where(level: 1): set text(size: 14pt)
 #show heading.where(level: 2): set text(size: 12pt)
 #show title: set text(font: sans, size: if report.title.len() > 160 { 15pt } else { 21pt })
+#set super(typographic: false, size: 0.68em)
+#set footnote.entry(separator: line(length: 30%, stroke: hairline), indent: 0pt, gap: 0.45em)
+#show footnote.entry: set text(size: 8.5pt)
 #show title: set par(leading: 0.5em)
 
 #let mark(words) = {
@@ -53,13 +56,25 @@
 
 #let styled((words, style, target)) = if target == "" {
   styles.at(style)(words)
+} else if target == "raised" {
+  super(words)
 } else if style == "citation" {
   link(label("source-" + target), text(fill: accent, words))
 } else {
   link(target, text(fill: accent, styles.at(style)(words)))
 }
 
-#let line-of(runs) = for run in runs { if type(run) == str { run } else { styled(run) } }
+#let plain-line(runs) = for run in runs { if type(run) == str { run } else { styled(run) } }
+
+#let line-of(runs) = for run in runs {
+  if type(run) == str {
+    run
+  } else if run.at(2) == "note" {
+    footnote(plain-line(report.notes.at(int(run.at(0)) - 1)))
+  } else {
+    styled(run)
+  }
+}
 
 #let table-of(it) = {
   set text(font: sans, size: 8.5pt)
@@ -83,9 +98,12 @@
   set text(dir: rtl) if it.rtl
   if it.kind == "paragraph" {
     let words = [#line-of(it.line)]
-    let last = it.line.at(-1, default: none)
-    // A lead-in stays on the page of what it introduces.
-    if type(last) == str and last.ends-with(":") { block(sticky: true, width: 100%, par(words)) } else { par(words) }
+    if it.leads { block(sticky: true, width: 100%, par(words)) } else { par(words) }
+  } else if it.kind == "reference" {
+    set text(size: 9.5pt)
+    block(spacing: 0.9em, par(hanging-indent: 1.5em, leading: 0.5em, [#line-of(it.line)]))
+  } else if it.kind == "chart" {
+    block(above: 1.6em, below: 1.6em, image(it.file, alt: it.alt, width: it.width * 1mm))
   } else if it.kind == "heading" and it.level == 1 {
     title([#line-of(it.line)])
     block(above: 1em, below: 1.6em, line(length: 100%, stroke: 1.2pt + accent))
@@ -114,3 +132,8 @@
 }
 
 #flow(report.blocks)
+#if report.appendix.len() > 0 {
+  pagebreak()
+  set text(size: 9.5pt)
+  flow(report.appendix)
+}

@@ -3,11 +3,13 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
 
-from citewell.domain.report import Cell, Column, Coverage, Report, Statement, Table
+from citewell.domain.report import Cell, Column, Coverage, Report, Row, Source, Statement, Table
+from citewell.net.urls import is_web
 from citewell.report.account import workings
+from citewell.report.building import file_name
 from citewell.report.escaping import printable
 from citewell.report.tables.values import FAILED, shown
 
@@ -15,6 +17,9 @@ Field = bool | int | float | str | date | None
 Sheet = list[list[Field]]
 
 NOT_FOUND = "not found"
+ACCEPTED = "accepted by a person"
+PLACE = ("source", "page", "link")
+LONGEST_LINK = 2_000
 LONGEST_CELL = 32_767  # Excel's limit
 WIDEST_COLUMN = 60
 _OPENS_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
@@ -66,6 +71,9 @@ def as_xlsx(report: Report) -> bytes:
                     cell.data_type = "s"
                     # Keeps it text when someone edits the cell, too.
                     cell.quotePrefix = bool(_OPENS_FORMULA.match(field))
+                    is_link = str(lines[0][column - 1]).rpartition(" ")[2] in ("link", "url")
+                    if is_link and is_web(field) and " " not in field and len(field) < LONGEST_LINK:
+                        cell.hyperlink, cell.style = cell.value, "Hyperlink"
                 if row == 1:
                     cell.font = Font(bold=True)
         for column, fields in enumerate(zip(*lines, strict=True), 1):
@@ -79,9 +87,12 @@ def as_xlsx(report: Report) -> bytes:
 def _statements(report: Report) -> Sheet:
     texts = {statement.id: statement.text for statement in report.statements}
     lines: Sheet = [["statement", "verdict", "quote", "source", "reason", "kind", "rests on"]]
+    lines[0] += ["page", "link", "accepted"]
     for s in report.statements:
         basis = " ".join([*workings(s), *(texts[id_] for id_ in s.rests_on if id_ in texts)])
-        lines.append([s.text, *_evidence(s, report), s.reason, s.kind, basis])
+        source, page, link = _place([s], report)
+        lines.append([s.text, *_evidence(s), source, s.reason, s.kind, basis])
+        lines[-1] += [page, link, s.accepted]
     return lines
 
 
@@ -103,6 +114,8 @@ def _main(report: Report) -> Sheet:
     for column in table.columns:
         head += [column.name, *[own(f"{column.name} unit")] * (column.name in units)]
     lines = [[*head, *map(own, ("statement", "verdict", "quote", "source", "doubts"))]]
+    lines[0] += map(own, ("page", "link", "accepted"))
+    lines[0] += (own(f"{column.name} {part}") for column in table.columns for part in PLACE)
     for row in table.rows:
         line: list[Field] = [row.subject]
         for column in table.columns:
@@ -111,17 +124,21 @@ def _main(report: Report) -> Sheet:
             value = FAILED if column.name in row.failed and not cells else _value(cells, column)
             line += [value, *[unit] * (column.name in units)]
         doubts = [
-            f"{name}: {'conflict' if len(cells) > 1 else cells[0].statement.verdict}"
+            f"{name}: {'conflict' if len(cells) > 1 else _standing(cells[0].statement)}"
             for name, cells in row.cells.items()
-            if len(cells) > 1 or any(cell.statement.verdict != "supported" for cell in cells)
+            if len(cells) > 1 or any(cell.statement.standing != "supported" for cell in cells)
         ]
         doubts += (
             f"{name}: {shown(cell.value, cell.unit)} {FAILED}"
             for name, cells in row.failed.items()
             for cell in cells
         )
-        evidence = _evidence(row.statement, report)
-        lines.append([*line, row.statement.text, *evidence, "; ".join(doubts)])
+        source, page, link = _place([row.statement], report)
+        line += [row.statement.text, *_evidence(row.statement), source, "; ".join(doubts)]
+        line += [page, link, "; ".join(_acceptances(row))]
+        for column in table.columns:
+            line += _place([cell.statement for cell in row.cells.get(column.name, [])], report)
+        lines.append(line)
     return lines
 
 
@@ -142,22 +159,52 @@ def _value(cells: Sequence[Cell], column: Column) -> Field:
     return value
 
 
-def _evidence(statement: Statement, report: Report) -> list[Field]:
-    numbers = {quote.source for quote in statement.quotes}
+def _standing(statement: Statement) -> str:
+    return statement.verdict if statement.accepted is None else ACCEPTED
+
+
+def _acceptances(row: Row) -> Iterator[str]:
+    if row.statement.accepted:
+        yield row.statement.accepted
+    for name, cells in row.cells.items():
+        yield from (f"{name}: {c.statement.accepted}" for c in cells if c.statement.accepted)
+
+
+def _evidence(statement: Statement) -> list[Field]:
+    quoted = " … ".join(quote.text + " (OCR)" * quote.ocr for quote in statement.quotes)
+    return [_standing(statement), quoted]
+
+
+def _place(statements: Sequence[Statement], report: Report) -> list[Field]:
+    """The source, page and link. Those of several sources are in one order, between bars."""
+    pages: dict[int, set[int]] = {}
+    for quote in (quote for statement in statements for quote in statement.quotes):
+        pages.setdefault(quote.source, set()).update([quote.page] if quote.page else [])
+    cited = [(s, sorted(pages[s.number])) for s in report.sources if s.number in pages]
+    listed = " | ".join(", ".join(map(str, own)) for _, own in cited) if any(pages.values()) else ""
     return [
-        statement.verdict,
-        " … ".join(quote.text + " (OCR)" * quote.ocr for quote in statement.quotes),
-        " ".join(source.url for source in report.sources if source.number in numbers),
+        " | ".join(source.title for source, _ in cited),
+        int(listed) if listed.isdecimal() else listed,
+        " | ".join(_link(source, own) for source, own in cited),
     ]
 
 
+def _link(source: Source, pages: Sequence[int] = ()) -> str:
+    """A file has only its name."""
+    if pages and is_web(source.url):
+        return f"{source.url.partition('#')[0]}#page={pages[0]}"
+    return file_name(source.url) or source.url
+
+
 def _cells(table: Table, report: Report) -> Sheet:
-    lines: Sheet = [["row", "subject", "column", "value", "unit", "verdict", "quote", "source"]]
+    lines: Sheet = [["row", "subject", "column", "value", "unit", "verdict", "quote"]]
+    lines[0] += [*PLACE, "accepted"]
     for number, row in enumerate(table.rows, 2):
         for column in table.columns:
             for cell in row.cells.get(column.name, []):
-                value, evidence = _value([cell], column), _evidence(cell.statement, report)
-                lines.append([number, row.subject, column.name, value, cell.unit, *evidence])
+                said = cell.statement
+                lines.append([number, row.subject, column.name, _value([cell], column), cell.unit])
+                lines[-1] += [*_evidence(said), *_place([said], report), said.accepted]
     return lines
 
 
@@ -192,6 +239,6 @@ def _sources(report: Report) -> Sheet:
     lines: Sheet = [["number", "title", "url", "published", "retrieved", "read", "sha256"]]
     for s in report.sources:
         lines.append(
-            [s.number, s.title, s.url, s.published, s.retrieved_at.date(), s.read, s.sha256]
+            [s.number, s.title, _link(s), s.published, s.retrieved_at.date(), s.read, s.sha256]
         )
     return lines

@@ -10,14 +10,19 @@ from xml.sax.saxutils import escape
 
 from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.oxml import parse_xml
+from docx.shared import Mm
+from lxml import etree
 
 from citewell.domain import body
-from citewell.domain.body import Element, Line, Run, text_of
+from citewell.domain.body import Element, Line, Run
 from citewell.domain.documents import now
 from citewell.domain.report import Report
 from citewell.report.escaping import plain
-from citewell.report.formats import pages
-from citewell.report.formats.pages import blocks_of, clean, is_right_to_left
+from citewell.report.formats import pages, word_notes
+from citewell.report.formats.charts import charts_of
+from citewell.report.formats.citing import printed
+from citewell.report.formats.layout import Layout
+from citewell.report.formats.pages import NOTE, RAISED, clean, is_right_to_left
 from citewell.report.formats.word_styles import HAIRLINE, NAMESPACES, blank_document
 
 # In twentieths of a point. The page is A4.
@@ -35,21 +40,25 @@ _RULE = f'<w:pBdr><w:bottom w:val="single" w:sz="4" w:space="1" w:color="{HAIRLI
 _GAP = '<w:spacing w:before="0" w:after="0" w:line="160" w:lineRule="exact"/>'
 
 
-def as_docx(report: Report) -> bytes:
-    blocks = blocks_of(report)
+def as_docx(report: Report, layout: Layout) -> bytes:
+    blocks, notes, appendix = printed(report, layout)
     document = blank_document(pages.language(report))
     footer = document.sections[0].footer.paragraphs[0]
     footer.text = f"{pages.byline(report)} · Page "
     field = f'<w:fldSimple {NAMESPACES} w:instr="PAGE"><w:r><w:t>1</w:t></w:r></w:fldSimple>'
     footer._p.append(parse_xml(field))
-    writer = _Writer(document, pages.is_landscape(report))
-    xml = "".join([*writer.blocks(blocks), writer.section(writer.landscape)])
+    writer = _Writer(document, report, layout)
+    xml = "".join(writer.blocks(blocks))
+    xml += "".join(writer.blocks(appendix)).replace("</w:pPr>", "<w:pageBreakBefore/></w:pPr>", 1)
+    xml += writer.section(writer.landscape)
+    if notes:
+        writer.footnotes(word_notes.new_part(document), notes)
     # Moving a long body into another tree is slow, so the document gets the new tree as a whole.
     document.part._element = parse_xml(
         f"<w:document {NAMESPACES}><w:body>{xml}</w:body></w:document>"
     )
     about = document.core_properties
-    about.title = plain(clean(report.question), LONGEST_PROPERTY, keep_urls=True)
+    about.title = plain(pages.title_of(report), LONGEST_PROPERTY, keep_urls=True)
     about.author = about.last_modified_by = "citewell"
     about.comments = ""
     about.created = about.modified = now()
@@ -59,8 +68,9 @@ def as_docx(report: Report) -> bytes:
 
 
 class _Writer:
-    def __init__(self, document: Any, landscape: bool) -> None:
-        self.landscape = landscape
+    def __init__(self, document: Any, report: Report, layout: Layout) -> None:
+        self.landscape = pages.is_landscape(report)
+        self._report, self._layout, self._pictures = report, layout, 0
         self._part = document.part
         self._numbering = document.part.numbering_part.element
         [self._footer] = document.element.xpath("//w:footerReference/@r:id")
@@ -83,8 +93,8 @@ class _Writer:
                     yield self._paragraph(block.heading, name)
                     yield from self.blocks(block.blocks, style, depth, block.role == "sources")
                 case body.Paragraph():
-                    leads = "<w:keepNext/>" * text_of(block.runs).endswith(":")
-                    yield self._paragraph(block.runs, style, leads, indent)
+                    leads = "<w:keepNext/>" * pages.leads_in(block)
+                    yield self._paragraph(block.runs, "Bibliography" if sources else style, leads, indent)
                 case body.Code():
                     code = Run(block.text.expandtabs(4), "break")  # which keeps its line ends
                     yield self._paragraph([code], "Code", after=indent)
@@ -96,8 +106,15 @@ class _Writer:
                     yield f"<w:p><w:pPr>{_RULE}{_GAP}</w:pPr></w:p>"
                 case body.Grid():
                     yield from self._tables(block)
+                    yield from self._charts(block)
                 case body.Items():
                     yield from self._list(block, style, depth, sources)
+
+    def footnotes(self, part: Any, notes: Sequence[Line]) -> None:
+        """Last, because from here on links are listed in the footnotes' part."""
+        self._part, self._links = part, {}
+        own = word_notes.OWN_NUMBER
+        word_notes.fill(part, [self._paragraph(n, "FootnoteText", anchor=own) for n in notes])
 
     def section(self, landscape: bool) -> str:
         size = f'w:w="{SHORT_SIDE}" w:h="{LONG_SIDE}"'
@@ -173,6 +190,17 @@ class _Writer:
             ending = self.section(True) if turned and grid is grids[-1] else ""
             yield f"</w:tbl><w:p><w:pPr>{_GAP}{ending}</w:pPr></w:p>"
 
+    def _charts(self, grid: body.Grid) -> Iterator[str]:
+        for chart in charts_of(grid, self._report) if self._layout.charts else []:
+            from citewell.report.formats.chart_picture import WIDTH_MM, png  # which loads Typst
+
+            picture = self._part.new_pic_inline(io.BytesIO(png(chart)), Mm(WIDTH_MM))
+            self._pictures += 1
+            picture.docPr.set("id", str(self._pictures))
+            picture.docPr.set("descr", clean(chart.description))
+            drawing = etree.tostring(picture, encoding="unicode")
+            yield f"<w:p><w:r><w:drawing>{drawing}</w:drawing></w:r></w:p>"
+
     def _paragraph(
         self, runs: Line, style: str, before: str = "", after: str = "", anchor: str = ""
     ) -> str:
@@ -182,7 +210,11 @@ class _Writer:
         return f"<w:p>{settings}{anchor}{''.join(map(self._run, map(pages.printed, runs)))}</w:p>"
 
     def _run(self, run: Run) -> str:
+        if run.target == NOTE:
+            return word_notes.call(run.text)
         name = _NAMED_STYLES.get(run.style) or (run.target and "Hyperlink")
+        if run.target == RAISED:
+            name, run = "FootnoteReference", Run(run.text)
         settings = (f'<w:rStyle w:val="{name}"/>' if name else "") + _RUN_STYLES.get(run.style, "")
         settings += "<w:rtl/>" * (not run.text.isascii() and is_right_to_left([run]))
         lines = (f'<w:t xml:space="preserve">{escape(t)}</w:t>' for t in run.text.split("\n"))

@@ -29,6 +29,7 @@ _PARAGRAPHS = {  # size, space before and after, colour
     "Table Text": (8.5, 0, 0, INK),
     "Table Heading": (8.5, 0, 0, INK),
     "Bibliography": (9, 0, 5, INK),
+    "Footnote Text": (8, 0, 2, INK),
     "Footer": (8, 0, 0, GREY),
 }
 _TABLE_STYLE = f"""
@@ -85,6 +86,8 @@ def _character_styles(styles: Any) -> None:
         styles.add_style(name, WD_STYLE_TYPE.CHARACTER, builtin=name == "Hyperlink")
         for name in ("Hyperlink", "Citation", "Doubt", "Inline Code")
     )
+    raised = styles.add_style("Footnote Reference", WD_STYLE_TYPE.CHARACTER, builtin=True)
+    raised.font.superscript = True
     link.font.color.rgb = citation.font.color.rgb = RGBColor.from_string(ACCENT)
     link.font.underline = mark.font.bold = True
     mark.font.color.rgb = RGBColor.from_string("7A3300")

@@ -30,20 +30,28 @@ templates.globals["failed"] = FAILED
 templates.filters["text"] = text_of
 
 
-def view(report: Report) -> tuple[str, dict[str, Any]]:
+def view(report: Report, charts: bool = True) -> tuple[str, dict[str, Any]]:
     """The HTML, and the data that `report.js` needs with it."""
     statements: list[Statement] = list(report.statements)
 
-    def number(statement: Statement) -> int:
-        statements.append(statement)
-        return len(statements) - 1
+    places = {id(statement): at for at, statement in enumerate(statements)}
 
+    def number(statement: Statement) -> int:
+        if id(statement) not in places:
+            places[id(statement)] = len(statements)
+            statements.append(statement)
+        return places[id(statement)]
+
+    blocks = report.body.blocks if report.body else []
+    text = Html(report, number if charts else None)
+    grid = next((block for block in blocks if block.kind == "table"), None)
     counts = Counter[str](statement.standing for statement in report.statements)
     found = report.table.coverage.new_rows if report.table else []
     html = templates.get_template("report.html").render(
         report=report,
-        blocks=report.body.blocks if report.body else [],
-        html=Html(report),
+        blocks=blocks,
+        html=text,
+        table_charts=text.charts(grid) if report.table and grid else "",
         counts={verdict: counts[verdict] for verdict in NAMES if counts[verdict]},
         curve=list(accumulate(found)),
         number=number,

@@ -1,14 +1,16 @@
 """The body's text as safe HTML, with each statement marked as one."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from markupsafe import Markup, escape
 
 from citewell.domain import body
 from citewell.domain.body import Element, Line, Run
-from citewell.domain.report import Report
+from citewell.domain.report import Report, Statement
 from citewell.net.urls import is_web
 from citewell.report.escaping import printable
+from citewell.report.formats.chart_svg import svg
+from citewell.report.formats.charts import charts_of
 
 _STYLES = {
     "bold": Markup("<strong>{}</strong>"),
@@ -19,10 +21,15 @@ _STYLES = {
     "mark": Markup('<strong class="flag">{}</strong>'),
 }
 _LINK = Markup('<a href="{}" target="_blank" rel="noopener noreferrer">{}</a>')
+_CHART = Markup(
+    '<details class="chart" open><summary>Chart: {}</summary>{}<p><small>{}</small></p></details>'
+)
 
 
 class Html:
-    def __init__(self, report: Report) -> None:
+    def __init__(self, report: Report, number: Callable[[Statement], int] | None = None) -> None:
+        """Tables get charts if there is a `number`, which gives the index of a bar's statement."""
+        self._report, self._number = report, number
         self._claims = {
             s.id: Markup(' class="claim {}" data-s="{}" tabindex="0"').format(s.standing, index)
             for index, s in enumerate(report.statements)
@@ -47,7 +54,8 @@ class Html:
                 table = _tag(
                     "table", _tag("thead", head), _tag("tbody", *map(self._row, block.rows))
                 )
-                return _tag("div", table, having=Markup(' class="scroller" tabindex="0"'))
+                scroller = _tag("div", table, having=Markup(' class="scroller" tabindex="0"'))
+                return scroller + self.charts(block)
             case body.Code():
                 return _tag("pre", _tag("code", escape(printable(block.text))))
             case body.Quotation():
@@ -56,6 +64,12 @@ class Html:
             case body.Dispute():
                 return _tag("div", *map(self._side, block.sides), having=Markup(' class="sides"'))
         return Markup("<hr>")
+
+    def charts(self, grid: body.Grid) -> Markup:
+        return Markup().join(
+            _CHART.format(printable(chart.title), svg(chart, self._number), chart.note)
+            for chart in (charts_of(grid, self._report) if self._number else [])
+        )
 
     def line(self, runs: Line) -> Markup:
         pieces = []

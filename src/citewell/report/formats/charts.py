@@ -1,0 +1,159 @@
+"""Which figures of a table make a chart. Only supported cells are drawn, in one unit to a chart."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from citewell.checking import figures
+from citewell.domain.body import Grid, GridCell, Line, Value, text_of
+from citewell.domain.report import Report, Statement, Table
+from citewell.report.redrafting import words
+from citewell.report.tables.values import shown
+
+MOST_CHARTS = 4  # of one table
+MOST_BARS = 24
+MOST_SERIES = 4
+YEARS = range(1800, 2101)
+
+_BRACKETED = re.compile(r"\(([^()]*)\)")
+_PER_SHARE = re.compile(r"\bper \w+|\bEPS\b", re.IGNORECASE)
+
+
+class Point(NamedTuple):
+    row: int
+    label: str  # of its row
+    series: str  # its column
+    value: float
+    text: str  # as its cell has it
+    statement: Statement
+    unit: Hashable
+
+
+class Chart(NamedTuple):
+    title: str
+    points: list[Point]
+    note: str  # which of the table's figures it has
+
+    @property
+    def series(self) -> list[str]:
+        return list(dict.fromkeys(point.series for point in self.points))
+
+    @property
+    def description(self) -> str:
+        several = len(self.series) > 1
+        bars = (f"{p.label}{f', {p.series}' * several}: {p.text}" for p in self.points)
+        return f"Bar chart. {self.title}. {'; '.join(bars)}."
+
+
+def charts_of(grid: Grid, report: Report) -> list[Chart]:
+    statements = {statement.id: statement for statement in report.statements}
+    if report.table and grid.records:
+        points = _of_table(report.table)
+    else:
+        points = _of_records(grid, statements) if grid.records else _written(grid, statements)
+    by_unit = defaultdict(list)
+    for point in points:
+        by_unit[point.unit].append(point)
+    groups = (group for own in by_unit.values() for group in _fitting(own))
+    return [chart for group in groups if (chart := _chart(group))][:MOST_CHARTS]
+
+
+def _fitting(points: list[Point]) -> list[list[Point]]:
+    series = dict.fromkeys(point.series for point in points)
+    one_row = len({point.row for point in points}) == 1
+    if one_row or (len(series) <= MOST_SERIES and len(points) <= MOST_BARS):
+        return [points]
+    return [[point for point in points if point.series == name] for name in series]
+
+
+def _chart(points: list[Point]) -> Chart | None:
+    drawn = [point for point in points if point.statement.standing == "supported"]
+    if len(drawn) < 2 or not any(point.value for point in drawn):
+        return None
+    if len({point.row for point in drawn}) == 1:  # then its columns are what is compared
+        drawn = [p._replace(row=at, label=p.series, series=p.label) for at, p in enumerate(drawn)]
+    notes = ["Drawn from the table’s supported cells."]
+    if doubtful := len(points) - len(drawn):
+        notes.append(f"Left out as not supported: {doubtful}.")
+    if len(drawn) > MOST_BARS:
+        notes.append(f"The largest {MOST_BARS} of {len(drawn)}.")
+        drawn = sorted(drawn, key=lambda point: -abs(point.value))[:MOST_BARS]
+    title = ", ".join(dict.fromkeys(point.series for point in drawn))
+    return Chart(title, drawn, " ".join(notes))
+
+
+def _of_table(table: Table) -> Iterator[Point]:
+    for at, row in enumerate(table.rows):
+        for name, cells in row.cells.items():
+            if len(cells) == 1 and _is_amount(value := cells[0].value, unit := cells[0].unit):
+                # A sound value in a doubtful row may not belong in the table at all.
+                is_sound = row.statement.standing in ("supported", "accepted")
+                proof = cells[0].statement if is_sound else row.statement
+                text = shown(value, unit)
+                yield Point(at, row.subject, name, float(value), text, proof, (name, unit))
+
+
+def _of_records(grid: Grid, statements: Mapping[str, Statement]) -> Iterator[Point]:
+    """Inside a written report, such a row has one statement, which quotes for all its cells."""
+    for at, row in enumerate(grid.rows):
+        for name, cell in zip(map(_words, grid.head), row.cells, strict=False):
+            if len(cell.data) != 1 or row.statement not in statements:
+                continue
+            datum, proof = cell.data[0], statements[row.statement]
+            if datum.verdict != "supported":
+                proof = proof.model_copy(update={"verdict": datum.verdict})
+            if _is_amount(datum.value, datum.unit):
+                label, text = _words(row.cells[0].runs), shown(datum.value, datum.unit)
+                yield Point(at, label, name, float(datum.value), text, proof, (name, datum.unit))
+
+
+def _is_amount(value: Value, unit: str | None) -> bool:
+    return not isinstance(value, (bool, str)) and bool(unit or value not in YEARS)
+
+
+def _written(grid: Grid, statements: Mapping[str, Statement]) -> Iterator[Point]:
+    names = [*map(_words, grid.head)]
+    for at, row in enumerate(grid.rows):
+        keys = row.cells[:-1] if row.statement else [cell for cell in row.cells if cell.key]
+        label = ", ".join(filter(None, (_words(cell.runs) for cell in keys)))
+        for name, cell in [*zip(names, row.cells, strict=False)][len(keys) :]:
+            proof, figure = statements.get(row.statement or cell.statement), _figure(cell)
+            if not (label and proof and figure):
+                continue
+            # Bare numbers share a unit only along one measure: a column, or a row over periods.
+            measure = "" if figure.unit else label if _is_period(name) else name
+            unit = figure.unit, figure.per, measure, _stated_unit([name, label])
+            text = _words(cell.runs)
+            value = -abs(figure.values[0]) if _is_negative(text) else figure.values[0]
+            yield Point(at, label, name, value, text, proof, unit)
+
+
+def _figure(cell: GridCell) -> figures.Figure | None:
+    """The amount that is all of the cell, if it is one and can be read in one way."""
+    text = _words(cell.runs)
+    found = figures.find(re.sub("[()]", " ", text))
+    if len(found) != 1 or found[0].kind != "number" or found[0].is_year or not found[0].in_digits:
+        return None
+    rest = text[: found[0].start] + text[found[0].end :]
+    return None if re.search(r"[^\s()+−–-]", rest) else found[0]
+
+
+def _is_negative(text: str) -> bool:
+    return bool(re.match(r"\D*?(?:[-−–]\D{0,3}\d|\(.*\d.*\))", text))
+
+
+def _is_period(name: str) -> bool:
+    return any(figure.days for figure in figures.find(name))
+
+
+def _stated_unit(labels: Sequence[str]) -> Hashable:
+    """What a heading says of the unit, as "Revenue ($m)" and "Earnings per share" do."""
+    text = " ".join(labels)
+    bracketed = (own for own in _BRACKETED.findall(text) if figures.find(f"1 {own}")[0].unit)
+    per = bool(_PER_SHARE.search(text))
+    return figures.stated_scale(text), figures.stated_currency(text), per, tuple(bracketed)
+
+
+def _words(runs: Line) -> str:
+    return " ".join(text_of(words(runs)).split())
