@@ -2,6 +2,8 @@
 
 from citewell.domain.documents import Document
 from citewell.domain.drafts import Part, Sentence, Span, heading
+from citewell.domain.events import Finished
+from citewell.domain.options import Options
 from citewell.domain.report import Column, Coverage, Problem, Report
 from citewell.jobs.audit import result
 from citewell.report.building import with_body
@@ -10,6 +12,8 @@ from citewell.report.excerpts import quotation
 from citewell.report.format1 import opened
 from citewell.report.tables import building, totals
 from citewell.report.tables.rows import DraftCell, DraftRow, Tabulated
+from citewell.store.record import RunRecord
+from citewell.store.runs import Served
 from standins import world
 
 PLANT = Document(
@@ -100,3 +104,12 @@ def check():
 def of_markdown(markdown, **more):
     """A report as format 1 stored it, without a body."""
     return opened(BLANK.model_copy(update={"markdown": markdown, **more}))
+
+
+def stored(store, report, documents=DOCUMENTS, options=None, owner=""):
+    """Makes it the result of a new run, and gives it with that run's id."""
+    served = Served(owner) if owner else None
+    run_id = store.create(report.question, options or Options(), documents.values(), served)
+    report = report.model_copy(update={"id": run_id})
+    RunRecord(store, run_id, lambda _: None).emit(Finished(report=report))
+    return report

@@ -60,6 +60,15 @@ def compare(mention: Mention, sentence: str, cell: TableCell) -> Match:
     return "scale" if any(cells.equals(size, other) for other in exact) else "different"
 
 
+def as_claimed(mention: Mention, cell: TableCell) -> str:
+    """The cell's figure, without a minus sign for which the sentence has a word such as "loss"."""
+    if mention.figure.values[0] > 0 and _same_sign(mention, cell):
+        said = without_asides(mention.words)
+        if _BAD.search(said) or (mention.role == "by" and mention.direction):
+            cell = cell._replace(number=cell.number.lstrip("-"))
+    return cells.figure_of(cell).text
+
+
 def _near(one: float, other: float) -> bool:
     """Roughly the same at some scale. It spares most cells the exact comparison."""
     if not one or not other:

@@ -13,6 +13,7 @@ from typing import Literal
 
 from citewell.checking import figures, names
 from citewell.checking.figures import Figure
+from citewell.checking.mentions import is_period
 from citewell.checking.wording import Wording, fold, stems
 
 # A remark is about the report itself. An assertion has no sign of being anything but a fact.
@@ -102,6 +103,7 @@ _THRESHOLD = re.compile(
     r"|about|around|of|at|reaches)\W{0,3}$|[<>=≤≥] ?$",
     re.IGNORECASE,
 )
+_TOP = re.compile(r"(?i)\btop $")  # "Top 5 risks" counts the writer's own list
 _HEADING_NUMBER = re.compile(r"^(?:\w+ (?=\d\d?[:.] ))?\d{1,2}(?:\.\d{1,2}){0,3}[.):、]? ")
 _QUOTATION = re.compile(r'"([^"]+ [^"]+)"|“([^”]+)”')
 # Words with which a writer compares, weighs and calculates. They bring in no subject of their own.
@@ -151,7 +153,8 @@ def heading_claim(heading: str) -> str:
     """A heading without its number, if it has an amount, or says what happened on a date."""
     text = _HEADING_NUMBER.sub("", heading)
     dated = any(figure.days for figure in figures.find(text)) and _PAST.search(text)
-    return text if amounts(text) or dated else ""
+    counted = [f for f in amounts(text) if not (is_period(f) or _TOP.search(text, 0, f.start))]
+    return text if counted or dated else ""
 
 
 def own_detail(text: str, known: Sequence[str], is_advice: bool = False) -> str | None:

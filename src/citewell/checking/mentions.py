@@ -30,6 +30,11 @@ _EARLIER = re.compile(r"\b(?:(?:prior|previous|preceding) (?:fiscal )?year|year 
 _BASELINE = re.compile(
     r"\b(?:from|since|over|than|versus|vs\.?|compared (?:with|to)) (?:fiscal (?:year )?|FY ?)?$"
 )
+# In "5, against 4 in 2020", the 5 is of any year but that one.
+_COMPARED = re.compile(
+    r",? (?:against|versus|vs\.?|compared (?:with|to)|(?:up|down) from)"
+    r" (?:about |around |roughly )?\D{0,3}\d[\d.,]*%?(?: \w+){0,2} (?:in|for|at|during) "
+)
 
 
 class Mention(NamedTuple):
@@ -90,7 +95,8 @@ def mentions(sentence: Wording) -> list[Mention]:
     found: list[Mention] = []
     for at, (figure, words, own) in enumerate(zip(amounts, parts, dated, strict=True)):
         used = role(sentence, figure)
-        around = [*reversed(dated[:at]), *dated[at + 1 :]]
+        later = zip(parts[at + 1 :], dated[at + 1 :], strict=True)
+        around = [*reversed(dated[:at]), *(d for part, d in later if not _COMPARED.match(part))]
         if not own and used in ("to", "from"):
             # In "A rose to 5 in 2021 from 4 in 2020, and B to 3 from 2", B has A's years.
             alike = [m.periods for m in found if m.role == used and not m.earlier]

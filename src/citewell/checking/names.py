@@ -96,12 +96,22 @@ def misplaced(claim: Wording, lines: Sequence[Line], sources: Sequence[Indexed])
         quoted = any(_among(word, known) for word in name)
         shorts = (short for line in lines for short in names(line) if short[0].text.isupper())
         quoted |= len(name) > 1 and any(_initials(short, name) for short in shorts)
-        if any(uses) and not quoted and not any(_is_subject(word, sources) for word in name):
+        if any(uses) and not (
+            quoted
+            or any(_is_subject(word, sources) for word in name)
+            or any(_short_forms(shown(name, claim), x.source) & {w.text for w in x.words} for x in lines)
+        ):
             return name
         for (one, other), used in zip(pairwise(name), pairwise(uses), strict=True):
             if all(used) and not any(_together(one, other, source) for source in sources):
                 return name
     return None
+
+
+def _short_forms(name: str, source: Indexed) -> set[str]:
+    """Those that the source itself defines, as in "Global Services (BGS)"."""
+    definition = rf"{re.escape(name)} \(\W?([A-Z][A-Z&]{{1,7}})\W?\)"
+    return set(re.findall(definition, source.document.text))
 
 
 def _is_subject(word: Word, sources: Sequence[Indexed]) -> bool:
@@ -164,7 +174,10 @@ def exchanged(claim: Wording, lines: Sequence[Line]) -> tuple[str, str] | None:
         before, after = claim.text[: name[0].start], claim.text[name[0].start + len(old) :]
         for fit, (rival, line) in zip(fits, seen, strict=True):
             is_new = not any(_among(word, claim.stems) for word in rival)
-            if fit and is_new and not (rival[0].text.isupper() and _initials(rival, name)):
+            is_short = rival[0].text.isupper() and (
+                _initials(rival, name) or rival[0].text in _short_forms(old, line.source)
+            )
+            if fit and is_new and not is_short:
                 key = old, before + shown(rival, line) + after
                 leads[key] = max(leads.get(key, -fit), fit - max(held, default=0))
     return max(leads, key=leads.__getitem__, default=None)

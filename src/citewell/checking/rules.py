@@ -12,7 +12,8 @@ from citewell.checking import (
     respectively,
     subjects,
 )
-from citewell.checking.cells import figure_of, same_period
+from citewell.checking.cell_values import as_claimed
+from citewell.checking.cells import same_period
 from citewell.checking.claims import Judgement
 from citewell.checking.figures import Figure
 from citewell.checking.labels import required_terms, terms
@@ -70,7 +71,7 @@ class Rules:
                 verdict: Verdict = "contradicted" if lookup.contradicts else "unsupported"
                 quotes = lookup.place.line().quotes
                 found = Judgement(verdict, 0.0, lookup.fault, quotes, final=not lookup.present)
-                swap = lookup.mention.figure.text, figure_of(lookup.place.cell).text
+                swap = lookup.mention.figure.text, as_claimed(lookup.mention, lookup.place.cell)
                 return replace(found, instead=swap)
         for comparison in self.figures:
             if comparison.misused:

@@ -132,12 +132,14 @@ class TableFacts:
     ) -> Lookup | None:
         matches = {p: cell_values.compare(mention, self._claim.text, p.cell) for p in self._places}
         alike = [place for place, match in matches.items() if match != "different"]
+        misdated = _of_another_period([p for p in alike if matches[p] == "equal"], mention, own)
         fits = {
             place: _fit(place, mention, own, said)
             for place, match in matches.items()
             if match != "different" or (place.labels & said) or days_in(place.cell.row)
             if _in_period(place, mention, own) and (mention.role != "by" or place.is_change)
             if match != "different" or _comparable(mention.figure, place.cell)
+            if place not in misdated
         }
         ranked = sorted(fits, key=lambda place: (-fits[place], matches[place] == "different"))
         equal = next((place for place in ranked if matches[place] == "equal"), None)
@@ -384,6 +386,18 @@ def _in_period(place: Place, mention: Mention, own: frozenset[str]) -> bool:
             cells.same_period(one, other) for one in asked for other in place.days
         )
     return any(_same_day(one, other) for one in asked for other in place.days)
+
+
+def _of_another_period(equal: Sequence[Place], mention: Mention, own: frozenset[str]) -> set[Place]:
+    """Undated cells, as of a roll-forward, whose row and value another table dates otherwise."""
+
+    def entry(place: Place) -> tuple[Indexed, str, str]:
+        return place.source, own_label(place.cell.row), place.cell.number
+
+    dated = [place for place in equal if place.days and not place.presumed]
+    within = {entry(place) for place in dated if _in_period(place, mention, own)}
+    outside = set(map(entry, dated)) - within
+    return {place for place in equal if not place.days and entry(place) in outside}
 
 
 def _fit(place: Place, mention: Mention, own: frozenset[str], said: frozenset[str]) -> float:

@@ -69,8 +69,10 @@ def may_calculate(text: str) -> bool:
 def guess(figure: Figure, text: str, among: Sequence[Series]) -> Guess | None:
     """None if a cell that the sentence names has the figure, or no calculation gives it."""
     # Many results are "about" or "up to" a figure, so one that a source gives is taken as quoted.
-    if figure.hedge and _Sentence(replace(figure, hedge=""), text, among).is_stated():
-        return None
+    # Only a calculation that the sentence describes, and that rounds to it, is then a better guess.
+    exact = replace(figure, hedge="")
+    if figure.hedge and _Sentence(exact, text, among).is_stated():
+        return guess(exact, text, among) if figure.hedge == "about" else None
     sentence = _Sentence(figure, text, among)
     trials = list(islice(sentence.described(), MOST_TRIED))
     digits = len(re.sub(r"\D", "", figure.text).strip("0"))
