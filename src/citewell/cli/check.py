@@ -115,12 +115,15 @@ def _check_copy(copy: Path, report: Path, output: Path | None) -> None:
 
 def _save_copy(path: Path, report: Path, result: "Report") -> None:
     from citewell.cli.output import tell
+    from citewell.jobs.audit.annotating.comments import comments_on
     from citewell.jobs.audit.annotating.copies import annotated
     from citewell.reading.pool import ReaderPool
 
+    comments = comments_on(result, result)
+
     async def made() -> "Copy":
         async with ReaderPool(1) as pool:
-            return await annotated(report.name, report.read_bytes(), result, pool)
+            return await annotated(report.name, report.read_bytes(), comments, pool)
 
     kept = f"The check is kept as run {result.id}."
     try:

@@ -8,10 +8,12 @@ from fastapi import Request, Response
 
 from citewell.domain.documents import UPLOAD
 from citewell.domain.errors import ConflictError, NotFoundError, UnreadableError, UsageError
-from citewell.domain.report import ENDED, Report
+from citewell.domain.report import ENDED
 from citewell.jobs.audit.annotating import copies
+from citewell.jobs.audit.annotating.comments import Comment, comments_on
 from citewell.server.routing import Id, Owner, Runs, api
 from citewell.service.actions import Service
+from citewell.store import revisions
 
 router = api()
 
@@ -25,9 +27,9 @@ async def annotated_report(
     thread_id: Id, request: Request, service: Runs, owner: Owner
 ) -> Response:
     """The Word, PDF or Markdown file that this run checked, with a comment on each doubt."""
-    check, name, data = await asyncio.to_thread(_checked, service, owner, thread_id)
+    name, data, comments = await asyncio.to_thread(_checked, service, owner, thread_id)
     try:
-        copy = await copies.annotated(name, data, check, request.app.state.pool)
+        copy = await copies.annotated(name, data, comments, request.app.state.pool)
     except UnreadableError as error:
         raise UsageError(str(error)) from None
     file = PurePosixPath(name)
@@ -40,15 +42,16 @@ async def annotated_report(
     return Response(copy.data, headers=headers | {"Content-Disposition": disposition})
 
 
-def _checked(service: Service, owner: str, run_id: str) -> tuple[Report, str, bytes]:
+def _checked(service: Service, owner: str, run_id: str) -> tuple[str, bytes, list[Comment]]:
     check, audited = service.report(owner, run_id), service.store.options(run_id).audit or ""
     if not audited.startswith(UPLOAD):
         raise ConflictError(f"Run {run_id} is no check of an uploaded or pasted report.")
     if check.status not in ENDED:
         raise ConflictError(f"Run {run_id} has no verdicts: it is {check.status}.")
     try:
-        return check, *service.uploads.file(audited.removeprefix(UPLOAD))
+        name, data = service.uploads.file(audited.removeprefix(UPLOAD))
     except NotFoundError:
         raise NotFoundError(
             f"The file that run {run_id} checked has been deleted. Upload it and check it again."
         ) from None
+    return name, data, comments_on(revisions.read(service.store, run_id, 1), check)

@@ -16,19 +16,21 @@ from standins import files
 
 from citewell.domain.report import Quote, Report, Source, Statement
 from citewell.jobs.audit.annotating import copies
+from citewell.jobs.audit.annotating.comments import comments_on
 from citewell.jobs.audit.annotating.placing import places
 from citewell.jobs.audit.parsing import parse
 from citewell.reading.pool import ReaderPool
 
-SOUND = Statement(text="The plant opened in 2019.", verdict="supported")
+SOUND = Statement(id="s1", text="The plant opened in 2019.", verdict="supported")
 WRONG = Statement(
+    id="s2",
     text="Output rose 21% in the second year.",
     verdict="contradicted",
     reason="The source says 12%, not 21%.",
     quotes=[Quote(source=1, text="It rose 12% --> <b>a | b</b>", start=0, end=28, page=4)],
     correction="Output rose 12% in the second year.",
 )
-LOST = Statement(text="Salmon numbers have doubled.", verdict="unchecked", reason="No source.")
+LOST = Statement(id="s3", text="Salmon numbers have doubled.", verdict="unchecked", reason="No source.")
 COMMENT = re.compile("<!-- citewell: .*? -->")
 
 
@@ -38,7 +40,7 @@ def annotated(name, data, *statements):
 
     async def made():
         async with ReaderPool(1) as pool:
-            return await copies.annotated(name, data, check, pool)
+            return await copies.annotated(name, data, comments_on(check, check), pool)
 
     return asyncio.run(made())
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from citewell.checking.claims import Claim, Excerpt, Judgement
 from citewell.domain.documents import Document
@@ -27,7 +28,7 @@ async def judge(
     assertions: Sequence[Assertion], readings: Sequence[ReadReference], context: Context
 ) -> list[Statement]:
     """`readings` are in the order of their numbers."""
-    named = [[readings[number - 1] for number in one.cites or one.nearby] for one in assertions]
+    named = [_named(one, readings) for one in assertions]
     entries = [_entry(one, some) for one, some in zip(assertions, named, strict=True)]
     everything = [Excerpt.whole(document) for document in _documents(readings)]
     assessment = Assessment(entries, context.verifier, everything)
@@ -47,10 +48,38 @@ async def judge(
             found = _conclude(assertion, named[at], found if everything else None)
             found = await _on_cited_pages(found, entries[at].claim, assertion, named[at], context)
         outcomes[at] = Assessed(found, premises)
+    for at, assertion in enumerate(assertions):
+        if assertion.form == "heading" and outcomes[at].judgement.verdict == "supported":
+            section = takewhile(
+                lambda o: assertions[o].heading == assertions[o - 1].heading,
+                range(at + 1, len(assertions)),
+            )
+            below = [outcomes[o].judgement for o in section]
+            outcomes[at] = await _against_section(entries[at].claim, below, context) or outcomes[at]
     return [
         _statement(assertions[at], outcome, [*named[at], *readings])
         for at, outcome in with_premises_checked(outcomes).items()
     ]
+
+
+def _named(assertion: Assertion, readings: Sequence[ReadReference]) -> list[ReadReference]:
+    named = [readings[number - 1] for number in assertion.cites or assertion.nearby]
+    # That some sentence below cites what could not be read is no excuse for a heading.
+    is_loose = assertion.form == "heading" and not assertion.cites
+    return [reading for reading in named if reading.document or not is_loose] or named
+
+
+async def _against_section(
+    heading: Claim, below: Sequence[Judgement], context: Context
+) -> Assessed | None:
+    """A long source has a heading's figure somewhere. The section's quotes say which is meant."""
+    documents = context.record.documents
+    spans = [quote for found in below if found.verdict == "supported" for quote in found.quotes]
+    if not spans:
+        return None
+    excerpts = [Excerpt(documents[url], start, end) for url, start, end in dict.fromkeys(spans)]
+    [found] = await context.verifier.check([(heading, excerpts)], entail=False)
+    return Assessed(found) if found.verdict == "contradicted" else None
 
 
 def _entry(assertion: Assertion, named: Sequence[ReadReference]) -> PlacedClaim:

@@ -1,4 +1,4 @@
-"""From a report's file and its check to the annotated copy."""
+"""From a report's file and the comments on it to the annotated copy."""
 
 from importlib import import_module
 from pathlib import Path, PurePath
@@ -8,8 +8,7 @@ from typing import NamedTuple
 from pydantic import BaseModel, ConfigDict
 
 from citewell.domain.errors import UnreadableError, UsageError
-from citewell.domain.report import Report
-from citewell.jobs.audit.annotating.comments import Comment, comments_on
+from citewell.jobs.audit.annotating.comments import Comment
 from citewell.reading.pool import ReaderPool
 
 
@@ -48,10 +47,9 @@ def format_of(name: str) -> Format:
     raise UsageError(f"{name} cannot be annotated. These types can: {', '.join(FORMATS)}.")
 
 
-async def annotated(name: str, data: bytes, check: Report, pool: ReaderPool) -> Copy:
+async def annotated(name: str, data: bytes, comments: list[Comment], pool: ReaderPool) -> Copy:
     """The file is opened in one of the pool's processes, as it was when it was checked."""
     format_of(name)
-    comments = comments_on(check)
     if not any(comment.lines for comment in comments):
         return Copy(data=data, comments=0, unplaced=[])
     with TemporaryDirectory() as folder:
