@@ -99,7 +99,10 @@ def misplaced(claim: Wording, lines: Sequence[Line], sources: Sequence[Indexed])
         if any(uses) and not (
             quoted
             or any(_is_subject(word, sources) for word in name)
-            or any(_short_forms(shown(name, claim), x.source) & {w.text for w in x.words} for x in lines)
+            or any(
+                _short_forms(shown(name, claim), x.source) & {w.text for w in x.words}
+                for x in lines
+            )
         ):
             return name
         for (one, other), used in zip(pairwise(name), pairwise(uses), strict=True):

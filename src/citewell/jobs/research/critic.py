@@ -1,13 +1,16 @@
 """The critic: it merges findings, names contradictions and gaps, and sends follow-ups."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain, zip_longest
+from typing import Any
 from urllib.parse import urlsplit
 
 from langgraph.types import interrupt
 
 from citewell.checking import figures
+from citewell.checking.wording import stems
+from citewell.domain.documents import Document
 from citewell.domain.errors import ServiceError
 from citewell.jobs.research.noting import worded
 from citewell.jobs.research.planning import add_topics
@@ -90,7 +93,7 @@ async def critic(state: State, context: Context) -> State:
     critique = Critique(
         summary=plain(review.summary, 1000),
         findings=_without_duplicates(findings, review.same),
-        contradictions=_contradictions(findings, review.contradictions),
+        contradictions=_contradictions(findings, review.contradictions, context.record.documents),
         gaps=[gap for text in review.gaps[:8] if (gap := plain(text, 300))],
     )
     more = state["round"] < (context.options.rounds or effort.rounds) and not any(
@@ -150,15 +153,25 @@ def _without_duplicates(findings: Sequence[Noted], groups: Sequence[Sequence[int
     return list(left.values())
 
 
-def _contradictions(findings: Sequence[Noted], clashes: Sequence[tasks.Clash]) -> list[Dispute]:
+def _contradictions(
+    findings: Sequence[Noted], clashes: Sequence[tasks.Clash], documents: Mapping[str, Document]
+) -> list[Dispute]:
     found: list[Dispute] = []
     for clash in clashes[:8]:
         if 0 < clash.first <= len(findings) and 0 < clash.second <= len(findings):
             one, other = findings[clash.first - 1], findings[clash.second - 1]
-            quotes = sorted([one["quotes"][0], other["quotes"][0]])
+            quotes = sorted(_disputed(finding, clash.how, documents) for finding in (one, other))
             if quotes[0] != quotes[1] and all(quotes != known["quotes"] for known in found):
                 found.append(Dispute(description=plain(clash.how, 300), quotes=quotes))
     return found
+
+
+def _disputed(finding: Noted, how: str, documents: Mapping[str, Document]) -> list[Any]:
+    """A finding may say several things. This is its quote on the one that is disputed."""
+    wanted = stems(how)
+    return max(
+        finding["quotes"], key=lambda q: len(wanted & stems(documents[q[0]].text[q[1] : q[2]]))
+    )
 
 
 def _quoted(found: Sequence[Result], context: Context) -> list[Noted]:

@@ -43,6 +43,7 @@ def told(document: Document, name: str) -> dict[str, Any]:
     date = known.get("date") or known.get("created", "")
     status = state and state[0].lower()
     if status and (successor := known.get("superseded-by")):
+        successor = re.split(r"\s\w+:\s", successor)[0]  # a field with an unknown label may follow
         status += f" by {f'{label} ' * is_numbered}{successor[:40]}"
     kind = "memo" if is_memo else "proposal" if is_numbered else None
     return {
