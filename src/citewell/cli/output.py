@@ -45,7 +45,9 @@ def print_body(whole: Body, plain: str, on: TextIO) -> None:
     console.print(for_terminal(whole), width=min(console.width, WIDEST))
 
 
-def present(report: Report, as_json: bool, output: Path | None, layout: Layout | None = None) -> None:
+def present(
+    report: Report, as_json: bool, output: Path | None, layout: Layout | None = None
+) -> None:
     if as_json:
         sys.stdout.write(plain.as_json(report).decode())
     elif output is None:

@@ -1,6 +1,7 @@
 """PDF and Word: what they show, and that `citewell check` reads them back."""
 
 import io
+import re
 import zipfile
 
 import docx
@@ -53,6 +54,7 @@ def test_markup_is_shown_as_text_and_only_safe_links_are_kept(suffix):
     report = reports.of_markdown(f"# Title\n\n{words}\x00\x0b\ufffe&#12;\n\n{links}\n")
     assert words in text(report, suffix) and "chart run file" in text(report, suffix)
     assert not parse(made(report, suffix), suffix).references
+    assert b"word/media" not in made(report, suffix)
 
 
 @both
@@ -87,7 +89,7 @@ def test_check_recovers_statements_and_citations(suffix):
     assert [reference.address for reference in outline.references] == [
         reports.PLANT.url,
         reports.FISH.url,
-        "/archive/site notes.md",
+        "site notes.md",
     ]
 
 
@@ -103,18 +105,18 @@ def test_word_has_real_styles_header_rows_and_links():
     styles = {paragraph.style.name for paragraph in document.paragraphs}
     assert styles >= {"Title", "Heading 1", "List Bullet", "Quote", "Bibliography"}
     assert len(document.element.xpath("//w:tblHeader")) == len(document.tables) == 1
-    anchors = set(document.element.xpath("//w:hyperlink/@w:anchor"))
+    notes = zipfile.ZipFile(io.BytesIO(data)).read("word/footnotes.xml").decode()
+    anchors = set(re.findall('w:anchor="(.*?)"', notes))
     assert anchors == set(document.element.xpath("//w:bookmarkStart/@w:name")) != set()
     links = {link.address for p in document.paragraphs for link in p.hyperlinks}
-    assert links == {"", reports.PLANT.url, reports.FISH.url}
-    assert not any("media" in name for name in zipfile.ZipFile(io.BytesIO(data)).namelist())
+    assert links == {reports.PLANT.url, reports.FISH.url}
 
 
 def test_an_escaped_number_is_no_citation():
     markdown = "argv\\[1\\] and [2] and [1]\n\n## Sources\n\n1. One\n"
     report = reports.of_markdown(markdown, sources=reports.written().sources[:1])
     document = docx.Document(io.BytesIO(made(report, ".docx")))
-    assert len(document.paragraphs[0].hyperlinks) == 1
+    assert len(document.element.xpath("//w:footnoteReference")) == 1
 
 
 def test_other_scripts_are_in_the_pdf():
@@ -132,4 +134,6 @@ def test_a_missing_font_is_named(words, font):
 
 def test_without_system_fonts_marks_are_drawn_and_symbols_are_named():
     report = reports.of_markdown("Up 🚀 **(⚠ unsupported)**\n\n## So (⚠ figure not in the sources)")
-    assert "Up [rocket] (⚠ unsupported) So (⚠" in pdf_text(pdf.typeset(report, own_fonts(), Layout()))
+    assert "Up [rocket] (⚠ unsupported) So (⚠" in pdf_text(
+        pdf.typeset(report, own_fonts(), Layout())
+    )

@@ -38,7 +38,9 @@ FORMATS = {
     ".html": _HTML,
     ".htm": _HTML,
     ".pdf": Format("pdf:as_pdf", "application/pdf", "typst", with_layout=True),
-    ".docx": Format("word:as_docx", f"{_OFFICE}.wordprocessingml.document", "docx", with_layout=True),
+    ".docx": Format(
+        "word:as_docx", f"{_OFFICE}.wordprocessingml.document", "docx", with_layout=True
+    ),
     ".csv": Format("sheets:as_csv", "text/csv; charset=utf-8"),
     ".xlsx": Format("sheets:as_xlsx", f"{_OFFICE}.spreadsheetml.sheet", "openpyxl"),
     ".bib": Format("bibliography:as_bibtex", "application/x-bibtex; charset=utf-8"),

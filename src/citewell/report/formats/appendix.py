@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from citewell.domain.body import Element, Paragraph, Quotation, Run, Section, label
 from citewell.domain.report import Report, Statement
 from citewell.report.account import workings
-from citewell.report.citations import cited_with_page
+from citewell.report.citations import cited_with_page, mark
 from citewell.report.formats import pages
 
 HEADING = "Appendix: quotations and calculations"
@@ -16,7 +16,7 @@ def appendix(report: Report) -> Section:
     blocks: list[Element] = []
     for statement in pages.statements_of(report):
         if basis := list(_basis(statement, texts)):
-            blocks += [label(Run(statement.text, "bold"), *pages.mark_of(statement)), *basis]
+            blocks += [label(Run(statement.text, "bold"), *mark(statement.standing)), *basis]
     return Section(heading=[Run(HEADING)], blocks=blocks or [label("Nothing was quoted.")])
 
 

@@ -21,11 +21,14 @@ CHARACTER = 2.0  # percent of a phone's width
 _TEXT = Markup('<text x="{}" y="{}" fill="currentColor" {}>{}</text>')
 _RECT = Markup('<rect x="{}" y="{}" width="{}" height="{}" fill="{}"/>')
 _POINT = Markup(
-    '<g class="point" data-s="{}" tabindex="0" role="button" cursor="pointer" aria-label="{}">{}</g>'
+    '<g class="point" data-s="{}" tabindex="0" role="button" cursor="pointer"'
+    ' aria-label="{}">{}</g>'
 )
 
 
-def svg(chart: Chart, number: Callable[[Statement], int] | None = None, width: str = "100%") -> Markup:
+def svg(
+    chart: Chart, number: Callable[[Statement], int] | None = None, width: str = "100%"
+) -> Markup:
     """With `number`, which gives a statement's index, each bar opens its proof."""
     shapes, y = [], 0
     series = chart.series
@@ -45,7 +48,8 @@ def svg(chart: Chart, number: Callable[[Statement], int] | None = None, width: s
         y += GAP
     return Markup(
         '<svg xmlns="http://www.w3.org/2000/svg" width="{}" height="{}" font-size="13" role="group"'
-        ' font-family="Liberation Sans, Arial, sans-serif, Libertinus Serif" aria-label="{}">{}</svg>'
+        ' font-family="Liberation Sans, Arial, sans-serif, Libertinus Serif"'
+        ' aria-label="{}">{}</svg>'
     ).format(width, y, clean(f"Bar chart of {chart.title}"), Markup().join(shapes))
 
 

@@ -79,8 +79,11 @@ def _chart(points: list[Point]) -> Chart | None:
     if len(drawn) > MOST_BARS:
         notes.append(f"The largest {MOST_BARS} of {len(drawn)}.")
         drawn = sorted(drawn, key=lambda point: -abs(point.value))[:MOST_BARS]
-    title = ", ".join(dict.fromkeys(point.series for point in drawn))
-    return Chart(title, drawn, " ".join(notes))
+    series, labels = (
+        [*dict.fromkeys(own)] for own in zip(*((p.series, p.label) for p in drawn), strict=True)
+    )
+    by_period = len(series) > 1 and len(labels) <= MOST_SERIES and all(map(_is_period, series))
+    return Chart(", ".join(labels if by_period else series), drawn, " ".join(notes))
 
 
 def _of_table(table: Table) -> Iterator[Point]:

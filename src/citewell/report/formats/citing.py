@@ -13,6 +13,7 @@ from citewell.report import escaping
 from citewell.report.building import cautions, file_name
 from citewell.report.formats import pages
 from citewell.report.formats.appendix import appendix
+from citewell.report.formats.charts import Chart, charts_of
 from citewell.report.formats.layout import Layout
 from citewell.report.formats.pages import NOTE, RAISED
 
@@ -29,13 +30,14 @@ class Printed(NamedTuple):
     blocks: list[Element]
     notes: list[Line]  # the footnotes, which the blocks call by their numbers from 1
     appendix: list[Element]
+    charts: dict[int, list[Chart]]  # by the `id` of their table
 
 
 def printed(report: Report, layout: Layout) -> Printed:
-    citer = _Citer(report, _csl_style(report, layout))
+    citer = _Citer(report, layout)
     blocks = citer.blocks(pages.blocks_of(report), notes=True)
     added = citer.blocks([appendix(report)] if layout.appendix else [], notes=False)
-    return Printed(blocks, citer.notes, added)
+    return Printed(blocks, citer.notes, added, citer.charts)
 
 
 def _csl_style(report: Report, layout: Layout) -> "CslStyle | None":
@@ -47,9 +49,10 @@ def _csl_style(report: Report, layout: Layout) -> "CslStyle | None":
 
 
 class _Citer:
-    def __init__(self, report: Report, style: "CslStyle | None") -> None:
+    def __init__(self, report: Report, layout: Layout) -> None:
+        self.charts: dict[int, list[Chart]] = {}
         self.notes: list[Line] = []
-        self._report, self._style = report, style
+        self._report, self._layout, self._style = report, layout, _csl_style(report, layout)
         self._sources = {source.number: source for source in report.sources}
         self._statements = {statement.id: statement for statement in pages.statements_of(report)}
 
@@ -76,7 +79,11 @@ class _Citer:
                 sides = ((s, self._block(s.quotation, notes, owner)) for s in block.sides)
                 update = {"sides": [s.model_copy(update={"quotation": own}) for s, own in sides]}
             case body.Grid():
-                update = {"rows": [*map(self._row, block.rows)]}
+                grid = block.model_copy(update={"rows": [*map(self._row, block.rows)]})
+                self.charts[id(grid)] = (
+                    charts_of(block, self._report) if self._layout.charts else []
+                )
+                return grid
         return block.model_copy(update=update)
 
     def _row(self, row: body.GridRow) -> body.GridRow:
@@ -94,21 +101,25 @@ class _Citer:
             if not self._cites(rest[-1]):
                 line.append(rest.pop())
                 continue
-            statement = self._statements.get(rest[-1].statement or owner or None)  # type: ignore[arg-type]
+            statement = self._statements.get(rest[-1].statement or owner)
             cited = self._take_citations(rest, statement)
-            if not (self._style.in_notes if self._style else notes):
-                line += self._in_text(cited)
+            in_notes = self._style.in_notes if self._style else notes
+            shown = self._calls(cited) if in_notes else self._in_text(cited)
+            if not any(run.target in (NOTE, RAISED) for run in shown[:1]):
+                line += shown
                 continue
-            # A footnote's number follows the full stop, with no space before it.
+            # A raised number follows the full stop, with no space before it.
             line[-1:] = [run._replace(text=run.text.rstrip()) for run in line[-1:]]
             if rest and not rest[-1].style and (stop := _STOP.match(rest[-1].text)):
                 line.append(Run(stop[0]))
                 rest[-1] = rest[-1]._replace(text=rest[-1].text[stop.end() :])
-            line += self._calls(cited)
+            line += shown
         return [run for run in line if run.text]
 
     def _cites(self, run: Run) -> bool:
-        return run.style == "citation" and run.target.isdecimal() and int(run.target) in self._sources
+        return (
+            run.style == "citation" and run.target.isdecimal() and int(run.target) in self._sources
+        )
 
     def _take_citations(self, rest: Line, statement: Statement | None) -> dict[int, str]:
         """The sources that are cited at the end of `rest`, which is reversed, with their pages."""
@@ -141,6 +152,11 @@ class _Citer:
 
     def _references(self) -> list[Element]:
         entries = self._style.references() if self._style else []
+        listed = {number for number, _ in entries}
+        # Some styles list only published works.
+        entries += (
+            (n, [Run(s.title)]) for n, s in self._sources.items() if listed and n not in listed
+        )
         return [body.label(*self._reference(self._sources[n], runs)) for n, runs in entries]
 
     def _reference(self, source: Source, runs: Line) -> Line:

@@ -1,6 +1,7 @@
 """Citations and a list of references in a CSL style, which citeproc-py formats."""
 
 import io
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import citeproc
-from citeproc.source import Locator
+from citeproc.source import LiteralDate, Locator
 from citeproc.source.json import CiteProcJSON
 
 from citewell.domain.body import Line, Run, Style, text_of
@@ -19,6 +20,21 @@ from citewell.report.formats.bibliography import csl_items
 from citewell.report.formats.pages import RAISED
 
 AUTHOR_YEAR = Path(__file__).with_name("author-year.csl")
+
+# A style may set an entry's number in a column of its own, and so put no space after it.
+_LABEL = re.compile(r"^(?:\[\d+\]|\(\d+\)|\d+\.)(?=[^\s\d])")
+
+
+class _LetteredYear(int):
+    """citeproc-py prints a year as `str(abs(year))`, and sorts by its number."""
+
+    letters = ""
+
+    def __abs__(self) -> "_LetteredYear":
+        return self
+
+    def __str__(self) -> str:
+        return f"{int(self)}{self.letters}"
 
 
 class CslStyle:
@@ -36,7 +52,7 @@ class CslStyle:
             self.in_notes = self._style.root.get("class") == "note"
             self._load(items)
             if self._style.root.citation.get("disambiguate-add-year-suffix") == "true":
-                self._load(self._told_apart(items))
+                self._tell_apart()
 
     def cite(self, pages: Mapping[int, str]) -> Line:
         """`pages` has each source's number, with its pages if it has any."""
@@ -52,7 +68,7 @@ class CslStyle:
             return []
         with self._explained():
             return [
-                (int(item.key), _runs(str(entry)))
+                (int(item.key), _runs(_LABEL.sub(r"\g<0> ", str(entry))))
                 for item in self._works.items
                 for entry in self._style.render_bibliography([item])
             ]
@@ -74,17 +90,19 @@ class CslStyle:
         self._works._cites.clear()  # each citation stands alone, so none becomes "ibid."
         return _runs(str(self._works.cite(citation, lambda item: None)))
 
-    def _told_apart(self, items: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    def _tell_apart(self) -> None:
         """Works that would be cited alike become 2024a and 2024b, which citeproc-py does not do."""
         alike = defaultdict(list)
         for key in self._works.keys:
-            alike[text_of(self._formatted({int(key): ""}))].append(items[int(key) - 1])
+            alike[text_of(self._formatted({int(key): ""}))].append(self._works.source[key])
         for works in (works for works in alike.values() if len(works) > 1):
-            for at, item in enumerate(works):
-                year = item["issued"]["date-parts"][0][0] if "issued" in item else "n.d.-"
+            for at, work in enumerate(works):
                 letters = chr(ord("a") + at % 26) * (at // 26 + 1)
-                item["issued"] = {"literal": f"{year}{letters}"}
-        return items
+                if "issued" in work:
+                    year = work["issued"]["year"] = _LetteredYear(work["issued"]["year"])
+                    year.letters = letters
+                else:
+                    work["issued"] = LiteralDate(f"n.d.-{letters}")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

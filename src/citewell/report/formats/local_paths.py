@@ -24,9 +24,7 @@ _WORD = r"(?:[^\s/\\:“”\"]|:\d)+"
 _FOLDERS = re.compile(
     rf"(?<![^\s(\[“\"'`=])(?:~?/|[A-Za-z]:[\\/]|\\\\)(?:{_WORD}(?: {_WORD}){{0,5}}[/\\]+)+(?=\S)"
 )
-_VERBATIM = frozenset(
-    ("text", "quotes", "summary", "key_insights", "markdown", "value", "data")
-)
+_VERBATIM = frozenset(("text", "quotes", "summary", "key_insights", "markdown", "value", "data"))
 
 
 def without_paths(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from citewell.domain import body
 from citewell.domain.body import Element, Line, Run, text_of
-from citewell.domain.report import ACCEPTED, Report, Statement
+from citewell.domain.report import Report, Statement
 from citewell.report.citations import mark
 from citewell.report.escaping import printable
 
@@ -34,7 +34,7 @@ def blocks_of(report: Report) -> list[Element]:
         whole = body.Body(title=[Run("Report")], blocks=[body.label("This run has no report yet.")])
     title: list[Element] = [body.Section(heading=whole.title, level=1)] if whole.title else []
     blocks = whole.blocks if report.table else whole.model_copy(deep=True).blocks
-    marks = {statement.id: mark_of(statement) for statement in report.statements}
+    marks = {statement.id: mark(statement.standing) for statement in report.statements}
     for block in body.walk(blocks):
         if isinstance(block, body.Paragraph):
             block.runs[:] = [
@@ -43,12 +43,6 @@ def blocks_of(report: Report) -> list[Element]:
                 for run in own + marks.get(statement, []) * (own[-1].style != "mark")
             ]
     return [*title, *blocks]
-
-
-def mark_of(statement: Statement) -> Line:
-    if statement.standing == ACCEPTED:
-        return [Run(" "), Run("(accepted by a person)", "mark", ACCEPTED)]
-    return mark(statement.verdict)
 
 
 def statements_of(report: Report) -> Iterator[Statement]:

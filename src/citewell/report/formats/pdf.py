@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -19,7 +19,7 @@ from citewell.domain.errors import CitewellError
 from citewell.domain.report import Report
 from citewell.report.formats import pages
 from citewell.report.formats.chart_picture import WIDTH_MM, installed_fonts, png
-from citewell.report.formats.charts import charts_of
+from citewell.report.formats.charts import Chart
 from citewell.report.formats.citing import printed
 from citewell.report.formats.layout import Layout
 
@@ -40,8 +40,8 @@ def as_pdf(report: Report, layout: Layout) -> bytes:
 
 def typeset(report: Report, fonts: typst.Fonts, layout: Layout) -> bytes:
     """A symbol that no font has is written as its name. A letter that none has is an error."""
-    blocks, notes, appendix = printed(report, layout)
-    writer = _Writer(report, layout)
+    blocks, notes, appendix, charts = printed(report, layout)
+    writer = _Writer(pages.is_landscape(report), charts)
     content = {
         "title": pages.title_of(report),
         "byline": pages.byline(report),
@@ -112,10 +112,10 @@ def _font_advice(letters: Sequence[str]) -> str:
 
 
 class _Writer:
-    def __init__(self, report: Report, layout: Layout) -> None:
-        self.landscape = pages.is_landscape(report)
+    def __init__(self, landscape: bool, charts: Mapping[int, list[Chart]]) -> None:
+        self.landscape = landscape
         self.pictures: list[bytes] = []
-        self._report, self._layout = report, layout
+        self._drawn = charts
 
     def blocks(
         self, blocks: Sequence[Element], depth: int = 0, sources: bool = False
@@ -158,7 +158,7 @@ class _Writer:
             yield {"kind": "table", "shares": piece.shares, "cells": cells, "turned": turned}
 
     def _charts(self, grid: body.Grid) -> Iterator[Any]:
-        for chart in charts_of(grid, self._report) if self._layout.charts else []:
+        for chart in self._drawn[id(grid)]:
             self.pictures.append(png(chart))
             file, alt = f"{len(self.pictures)}.png", pages.clean(chart.description)
             yield _text("chart", []) | {"file": file, "alt": alt, "width": WIDTH_MM}

@@ -4,7 +4,7 @@ The body is written as XML and parsed once: python-docx takes a millisecond for 
 """
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 from xml.sax.saxutils import escape
 
@@ -19,7 +19,7 @@ from citewell.domain.documents import now
 from citewell.domain.report import Report
 from citewell.report.escaping import plain
 from citewell.report.formats import pages, word_notes
-from citewell.report.formats.charts import charts_of
+from citewell.report.formats.charts import Chart
 from citewell.report.formats.citing import printed
 from citewell.report.formats.layout import Layout
 from citewell.report.formats.pages import NOTE, RAISED, clean, is_right_to_left
@@ -41,13 +41,13 @@ _GAP = '<w:spacing w:before="0" w:after="0" w:line="160" w:lineRule="exact"/>'
 
 
 def as_docx(report: Report, layout: Layout) -> bytes:
-    blocks, notes, appendix = printed(report, layout)
+    blocks, notes, appendix, charts = printed(report, layout)
     document = blank_document(pages.language(report))
     footer = document.sections[0].footer.paragraphs[0]
     footer.text = f"{pages.byline(report)} · Page "
     field = f'<w:fldSimple {NAMESPACES} w:instr="PAGE"><w:r><w:t>1</w:t></w:r></w:fldSimple>'
     footer._p.append(parse_xml(field))
-    writer = _Writer(document, report, layout)
+    writer = _Writer(document, pages.is_landscape(report), charts)
     xml = "".join(writer.blocks(blocks))
     xml += "".join(writer.blocks(appendix)).replace("</w:pPr>", "<w:pageBreakBefore/></w:pPr>", 1)
     xml += writer.section(writer.landscape)
@@ -68,9 +68,9 @@ def as_docx(report: Report, layout: Layout) -> bytes:
 
 
 class _Writer:
-    def __init__(self, document: Any, report: Report, layout: Layout) -> None:
-        self.landscape = pages.is_landscape(report)
-        self._report, self._layout, self._pictures = report, layout, 0
+    def __init__(self, document: Any, landscape: bool, charts: Mapping[int, list[Chart]]) -> None:
+        self.landscape = landscape
+        self._drawn, self._pictures = charts, 0
         self._part = document.part
         self._numbering = document.part.numbering_part.element
         [self._footer] = document.element.xpath("//w:footerReference/@r:id")
@@ -94,7 +94,9 @@ class _Writer:
                     yield from self.blocks(block.blocks, style, depth, block.role == "sources")
                 case body.Paragraph():
                     leads = "<w:keepNext/>" * pages.leads_in(block)
-                    yield self._paragraph(block.runs, "Bibliography" if sources else style, leads, indent)
+                    yield self._paragraph(
+                        block.runs, "Bibliography" if sources else style, leads, indent
+                    )
                 case body.Code():
                     code = Run(block.text.expandtabs(4), "break")  # which keeps its line ends
                     yield self._paragraph([code], "Code", after=indent)
@@ -191,7 +193,7 @@ class _Writer:
             yield f"</w:tbl><w:p><w:pPr>{_GAP}{ending}</w:pPr></w:p>"
 
     def _charts(self, grid: body.Grid) -> Iterator[str]:
-        for chart in charts_of(grid, self._report) if self._layout.charts else []:
+        for chart in self._drawn[id(grid)]:
             from citewell.report.formats.chart_picture import WIDTH_MM, png  # which loads Typst
 
             picture = self._part.new_pic_inline(io.BytesIO(png(chart)), Mm(WIDTH_MM))

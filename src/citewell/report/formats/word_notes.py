@@ -32,7 +32,8 @@ def new_part(document: Any) -> Any:
 
 def fill(part: Any, paragraphs: Iterable[str]) -> None:
     notes = [
-        f'<w:footnote w:type="{kind}" w:id="{number}"><w:p><w:r><w:{kind}/></w:r></w:p></w:footnote>'
+        f'<w:footnote w:type="{kind}" w:id="{number}">'
+        f"<w:p><w:r><w:{kind}/></w:r></w:p></w:footnote>"
         for number, kind in _SEPARATORS.items()
     ]
     notes += (f'<w:footnote w:id="{n}">{xml}</w:footnote>' for n, xml in enumerate(paragraphs, 1))

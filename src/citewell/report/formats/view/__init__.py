@@ -7,8 +7,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader
 
-from citewell.domain.body import text_of
-from citewell.domain.report import ACCEPTED, Report, Statement
+from citewell.domain.body import ACCEPTED, text_of
+from citewell.domain.report import Report, Statement
 from citewell.report.citations import DOUBTS
 from citewell.report.formats.view.differences import differing
 from citewell.report.formats.view.text import Html
