@@ -30,7 +30,9 @@ WRONG = Statement(
     quotes=[Quote(source=1, text="It rose 12% --> <b>a | b</b>", start=0, end=28, page=4)],
     correction="Output rose 12% in the second year.",
 )
-LOST = Statement(id="s3", text="Salmon numbers have doubled.", verdict="unchecked", reason="No source.")
+LOST = Statement(
+    id="s3", text="Salmon numbers have doubled.", verdict="unchecked", reason="No source."
+)
 COMMENT = re.compile("<!-- citewell: .*? -->")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from citewell.checking.wording import fold
-from citewell.jobs.audit import pages
+from citewell.jobs.audit import marks, pages
 from citewell.jobs.audit.pages import Pages
 from citewell.ranking import words
 
@@ -14,7 +14,7 @@ _PARTICLES = r"(?:(?:v[ao]n|de[nrl]?|d[aiu]|l[ae]) ){0,2}"
 _AUTHORS = (
     rf"{_PARTICLES}{_WORD}(?:,? (?:(?:and|&|of|for) )?{_PARTICLES}{_WORD}){{0,8}}(?:,? et al\.?)?"
 )
-_YEAR = r"(?:(?:1[89]|20)\d\d[a-z]?(?!\w)|n\.d\.)"
+_YEAR = r"(?:(?:1[89]|20)\d\d[a-z]?(?!\w)|n\.d\.(?:-?[a-z](?!\w))?)"
 _KIND = r"(?:,? (?:(?:Form )?(?:10-[KQ]|8-K|20-F)|(?i:annual report)))"
 _PART = (
     r"(?i:tab(?:le|\.)|fig(?:ure|\.)|sec(?:tion|\.)|ch(?:apter|ap\.|\.)|para(?:graph|s?\.)"
@@ -28,11 +28,14 @@ _WORK = rf"{_LEAD}{_AUTHORS}{_KIND}?,? (?:FY ?)?{_WHEN}"
 SAME_WORK = rf"[(\[](?i:ibid\.?)(?:{_PAGES})?[)\]]"
 # The works may follow a remark, as in "(up 4%; Lee, 2024)".
 IN_BRACKETS = rf"(?:[(\[]|; (?=[^()]{{1,400}}\))){_WORK}(?:[;,] {_WORK}){{0,20}}[)\]]"
+# A work without an author is cited by its title.
+BY_TITLE = rf"\((?:[^()\[{marks.ALL}]|\([^()]{{1,60}}\)){{1,600}}?, {_YEAR}(?:{_PAGES})?\)"
 IN_SENTENCE = rf"(?<![\w'’.&-]){_AUTHORS}(?:['’]s)? \({_WHEN}\)"
 
 _PARTS = re.compile(
     rf"{_LEAD}(?P<authors>{_AUTHORS})(?:['’]s)?{_KIND}?,? (?:\(|FY ?)?(?P<when>{_WHEN})"
 )
+_TITLED = re.compile(rf"(?P<title>.+?), (?P<year>{_YEAR})(?P<pages>{_PAGES})?(?:; |$)")
 _ANY_YEAR = re.compile(rf"(?<!\w){_YEAR}")
 _ET_AL = re.compile(r",? et al\.?$")
 # What stands before a year to date something, and names nobody.
@@ -81,10 +84,13 @@ class Bibliography:
     def __init__(self, entries: Sequence[str], by_number: bool) -> None:
         """In a report that cites `by_number`, "(Paris, 2015)" is more likely no citation."""
         self._heads = [(names_in(head.authors), head.year) for head in map(head_of, entries)]
+        self._entries = [*map(fold, entries)]
         self._by_number = by_number
 
     def listed(self, work: Work) -> list[int]:
         """The indexes of the entries that fit best. The first author may have a given name."""
+        if same := self._opening_with(work):
+            return same
         names = work.names
         # "Lee et al." means an entry with more authors, and "Lee" the one with the fewest.
         more = bool(_ET_AL.search(work.authors))
@@ -97,6 +103,10 @@ class Bibliography:
         best = min(fitting.values(), default=None)
         return [at for at, misfit in fitting.items() if misfit == best]
 
+    def _opening_with(self, work: Work) -> list[int]:
+        opening = fold(work.authors + work.year)
+        return [at for at, entry in enumerate(self._entries) if entry.startswith(opening)]
+
     def in_brackets(self, text: str) -> list[Work]:
         """Empty if the bracket cites nothing, as "(March 2024)" and "(Windows 2000)" do not."""
         works = list(_works(text))
@@ -107,6 +117,14 @@ class Bibliography:
         is_plain = re.search(rf"et al|{pages.SIGN} ?\d|(?i:sources?:)|{_KIND}", text)
         is_usual = len(works) > 1 or re.search(rf"\D, (?:FY ?)?{_YEAR}", text)
         return works if is_plain or (is_usual and not self._by_number) else []
+
+    def by_title(self, text: str) -> list[Work]:
+        """Any words may stand before a year, so they cite only if an entry opens with them."""
+        works = [
+            Work(found["title"], found["year"], pages.spanned(found["pages"] or ""))
+            for found in _TITLED.finditer(text[1:-1])
+        ]
+        return works if any(map(self._opening_with, works)) else []
 
     def in_sentence(self, found: re.Match[str]) -> list[Work]:
         """Its authors are the end of the capitalised words: not the "However" before them."""

@@ -84,9 +84,8 @@ async def gather(
     async def read(reference: Reference) -> ReadReference:
         """At its address, or else from the user's own copy."""
         reading = await at_address(reference)
-        may_have_copy = not reference.address or (
-            is_web(reference.address) and reading.failure in (OFFLINE, BLOCKED)
-        )
+        failures = (OFFLINE, BLOCKED) if is_web(reference.address) else (DEAD,)
+        may_have_copy = not reference.address or reading.failure in failures
         files = (
             await identifying.files_meant(reference, context.library)
             if docs and may_have_copy

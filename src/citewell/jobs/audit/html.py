@@ -5,6 +5,7 @@ import re
 from lxml.etree import _Element as Element
 
 from citewell.domain.documents import Document
+from citewell.jobs.audit import own_exports
 from citewell.reading import markup
 from citewell.reading.draft import Draft
 
@@ -21,6 +22,7 @@ def read(source: str) -> Document:
 
 def drafted(source: str) -> Draft:
     root, draft = markup.load(source), Draft()
+    own_exports.keep_report(root)
     _cite_throughout_quotations(root)
     _number_items(root)
     _resolve_inner_links(root)

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from citewell.domain.documents import Origin
+from citewell.jobs.audit import addresses
 from citewell.jobs.audit.author_year import head_of, names_in
 from citewell.jobs.audit.outline import Reference
 from citewell.sources.library import Library
@@ -18,6 +19,8 @@ _YEARS = re.compile(r"(?<!\d)(?:1[89]|20)\d\d(?!\d)")
 async def files_meant(reference: Reference, library: Library) -> list[Origin]:
     """Several, if they fit alike."""
     files, text = await library.documents(), reference.title
+    if addresses.is_path(reference.address):  # a name alone may be that of a file in a sub-folder
+        return [file for file in files if name_of(file) == reference.address]
     said = set(names_in(text))
     address = unquote(reference.address).lower()
     if same := [file for file in files if file.doi and address.endswith(file.doi)]:

@@ -1,4 +1,4 @@
-"""Mending what a page's layout breaks in a PDF that citewell exported, whose shape is known."""
+"""Mending what a page's layout breaks in a PDF that citewell exported without tags."""
 
 import re
 from collections.abc import Container, Iterator, Sequence
@@ -7,13 +7,11 @@ from citewell.jobs.audit import marks
 from citewell.reading.markup import Part
 from citewell.reading.sentences import ends_sentence
 
-KEYWORD = "citewell"  # in the PDF's metadata
-
 _FOOTER = re.compile(r"citewell run \w+(?: · [^·]{1,60}){0,2} \d+")
 _TABLE_HEAD = re.compile(r"Subject .* Quotation")
-_CLOSED = re.compile(r"(?:\[\d+\](?: p\. \d+)?|\(⚠[^()]*\)|:)$")
+_CLOSED = re.compile(r"(?:\[\d+(?:, p[^\]]*)?\](?: p\. \d+)?|\(⚠[^()]*\)|:)$")
 _NUMBER = re.compile(r"([0-9]{1,4})\. ")
-_PATH = re.compile(r"(?<=\. )(?:/|[A-Z]:\\).*?\.\w{1,8}(?=\. |$)")
+_PATH = re.compile(r"(?<=\. )(?:(?:/|[A-Z]:\\).*?|(?:(?!\. ).)+?)\.[a-z]\w{1,7}(?=\. |$)")
 
 
 def mended(parts: Sequence[Part], page_tops: Container[int]) -> list[Part]:

@@ -29,6 +29,8 @@ def parse(data: bytes, suffix: str) -> Outline:
         raise UnreadableError("it is empty")
     name = READERS[suffix.lower()]
     reader = import_module(f"{__package__}.{name}")
+    if name == "pdf" and (own := reader.read_tagged(data)):
+        return outline_of(marks.marked(own, addresses.of_link))
     document = reader.read(data if name in _BINARY else decode(data))
     marked = marks.marked(document, addresses.of_link)
     if name == "pdf":

@@ -16,7 +16,7 @@ import pypdfium2
 from pypdfium2 import raw
 
 from citewell.domain.documents import Document, Inline
-from citewell.jobs.audit import addresses, marks, own_pdf
+from citewell.jobs.audit import addresses, html, marks, own_exports, own_pdf, tagged_pdf
 from citewell.jobs.audit.limits import MAX_CHARACTERS, MAX_LINKS, MAX_PAGES, require_within
 from citewell.reading import pdf
 from citewell.reading.markup import Part
@@ -50,6 +50,20 @@ def read(data: bytes) -> Document:
     return document.model_copy(update={"inlines": inlines})
 
 
+def read_tagged(data: bytes) -> Document | None:
+    """None unless citewell made the file, and gave it tags."""
+    try:
+        file = pypdfium2.PdfDocument(data)
+    except pypdfium2.PdfiumError:
+        return None  # `read` names the cause
+    with closing(file):
+        if file.get_metadata_value("Keywords") != own_exports.MAKER:
+            return None
+        require_within(len(file), MAX_PAGES, "pages")
+        page = tagged_pdf.as_html(file)
+    return html.read(page) if page else None
+
+
 def mended(parts: list[Part], document: Document, data: bytes) -> list[Part]:
     """Undo what the page's layout made the reader get wrong. `parts` are the marked blocks."""
     # Large type is a heading to the reader unless it ends in a stop, which a citation hides.
@@ -60,7 +74,7 @@ def mended(parts: list[Part], document: Document, data: bytes) -> list[Part]:
         for p in parts
     ]
     with closing(pypdfium2.PdfDocument(data)) as file:
-        if file.get_metadata_value("Keywords") != own_pdf.KEYWORD:
+        if file.get_metadata_value("Keywords") != own_exports.MAKER:
             return parts
     starts = [block.start for block in document.blocks]
     tops = {bisect_left(starts, start) for start in document.page_starts}

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import dropwhile, groupby
 
-from citewell.jobs.audit import addresses, marks
+from citewell.jobs.audit import addresses, marks, own_exports
 from citewell.reading.draft import MAX_TITLE, one_line
 from citewell.reading.markup import Part
 from citewell.reading.sentences import ends_sentence
@@ -40,15 +40,6 @@ _CLAUSE_AFTER_COMMA = re.compile(
     r"[^.(“\"]{1,100}, [a-z][^.(“\"]{0,200}?(?<!,)"
     r",? (?:is|are|was|were|ha[sd]|have|will|rose|fell|grew|[a-z]{3,}ed)\b"
 )
-_OWN_ACCOUNT = re.compile(r"\d+ of \d+ statements of fact ")
-_OWN_COVERAGE = re.compile(
-    r"Searched for: (?:“.*|nothing\.)|Documents considered: \d+\. Unreadable: \d+\."
-    r"|Passages screened: \d+\. Rejected: \d+\.|New rows in each round: .*"
-    r"|Still missing: about \d+ \(from .*|There is no estimate: it takes .*"
-    r"|\d+ rows? (?:was|were) found\. The conditions:"
-)
-_DIGEST = "This is a digest of verbatim quotations"
-_DIGEST_LABEL = re.compile(f"{_DIGEST}.*|From .*:")
 
 
 @dataclass
@@ -77,7 +68,7 @@ class _Line:
 
 def separate(marked: marks.Marked) -> tuple[list[tuple[int, Part]], list[ListedSource]]:
     """The blocks of prose, each with its position, and the entries of all reference lists."""
-    lines = list(_lines(_without_own_account(marked.parts), marked))
+    lines = list(_lines(own_exports.without_account(marked.parts), marked))
     _find_headed_lists(lines)
     _find_labelled_entries(lines)
     cites_numbers = any(line.role == "prose" and _CITATION.search(line.text) for line in lines)
@@ -97,24 +88,6 @@ def separate(marked: marks.Marked) -> tuple[list[tuple[int, Part]], list[ListedS
         text = one_line("\n".join(line.text for line in block))
         prose.append((position, block[0].part._replace(text=text)))
     return prose, entries
-
-
-def _without_own_account(parts: Sequence[Part]) -> Iterator[Part]:
-    """citewell's own reports say how they were made and checked, which is no statement."""
-    is_own = is_digest = skipping = False
-    for part, following in zip(parts, [*parts[1:], None], strict=False):
-        if part.kind == "heading":
-            skipping = is_own and part.text == "Problems"
-            if (
-                part.text == "Checks"
-                and following
-                and _OWN_ACCOUNT.match(marks.plain(following.text))
-            ):
-                is_own = skipping = True
-        is_digest = is_digest or part.text.startswith(_DIGEST)
-        is_label = is_digest and _DIGEST_LABEL.fullmatch(part.text)
-        if not (skipping or is_label or _OWN_COVERAGE.fullmatch(marks.plain(part.text))):
-            yield part
 
 
 def _lines(parts: Iterator[Part], marked: marks.Marked) -> Iterator[_Line]:

@@ -28,11 +28,12 @@ _TOKEN = re.compile(
     rf"{marks.END_LINK}?"
     rf"|(?P<url>{addresses.BARE_URL.pattern})"
     rf"|[\[【［] ?{_NAMED}?(?P<numbers>{_NUMBERS})"
-    rf"(?:†[^\[\]【】]{{0,80}}|(?P<place>, {_PLACE} ?[\d.–-]{{1,11}}))? ?[\]】］]"
+    rf"(?:†[^\[\]【】]{{0,80}}|(?P<place>, pp\. \d{{1,5}}(?:, \d{{1,5}}){{1,50}}|, {_PLACE} ?[\d.–-]{{1,11}}))? ?[\]】］]"
     r"|\[(?P<note>\^[^\s\[\]]{1,50})\]"
     rf"|{marks.RAISED} ?(?P<raised>{_NUMBERS}) ?{marks.END_RAISED}"
     rf"|(?P<same>{author_year.SAME_WORK})"
     rf"|(?P<works>{author_year.IN_BRACKETS})|(?P<authors>{author_year.IN_SENTENCE})"
+    rf"|(?P<titled>{author_year.BY_TITLE})"
     r"|(?P<small>[⁰¹²³⁴-⁹]{1,4}(?:[,˒⁻][⁰¹²³⁴-⁹]{1,4}){0,50})"
 )
 _SMALL_DIGITS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹˒⁻", "0123456789,-")
@@ -57,7 +58,7 @@ _NO_WORDS_OF_ITS_OWN = re.compile(
 _PAGE_TITLE = re.compile(r" [-|–—] |^\[")
 _LIST_NUMBER = re.compile(r"\d{1,4}[.)] ")
 _LONE_NUMBER = re.compile(r"\d{1,2}[.)]")
-_OWN_MARK = re.compile(r" ?\(⚠[^()]{1,80}\)")
+_OWN_MARK = re.compile(r" ?\((?:⚠[^()]{1,80}|accepted by a person)\)")
 _WORD = re.compile(r"\w")
 _SOURCE_LABEL = r"(?i:(?:data )?sources?|source\(s\)|references?|refs?\.?|citations?): "
 _SOURCE_CELL = re.compile(rf"(?:^|; ){_SOURCE_LABEL}((?:(?!; [^;:]{{1,100}}: ).){{0,2000}})")
@@ -197,8 +198,12 @@ def _read_token(token: re.Match[str], citable: Citable) -> tuple[str, list[Cite]
     marked, labels, bibliography = citable
     if token["same"]:
         return _GAP, [Cite(pages=pages.spanned(token[0]), repeats=True)]
-    if token["works"]:
-        works = bibliography.in_brackets(token[0])
+    if token["works"] or token["titled"]:
+        works = (
+            bibliography.by_title(token[0])
+            if token["titled"]
+            else bibliography.in_brackets(token[0])
+        )
         closing = ")" * token[0].startswith(";")
         return closing + _GAP if works else token[0], [Cite(pages=w.pages, work=w) for w in works]
     if token["authors"]:
@@ -226,7 +231,8 @@ def _read_token(token: re.Match[str], citable: Citable) -> tuple[str, list[Cite]
     else:
         before = token.string[max(token.start() - 4, 0) : token.start()]
         cited = any(label in labels for label in named) and not _HAS_EXPONENT.search(before)
-    place = pages.named_in(token["place"] or "") if len(named) == 1 else None
+    is_paged = len(named) == 1 and pages.named_in(token["place"] or "")
+    place = pages.spanned(token["place"]) if is_paged else None
     return (_GAP, [Cite(label, pages=place) for label in named]) if cited else (token[0], [])
 
 

@@ -79,7 +79,7 @@ async def _against_section(
         return None
     excerpts = [Excerpt(documents[url], start, end) for url, start, end in dict.fromkeys(spans)]
     [found] = await context.verifier.check([(heading, excerpts)], entail=False)
-    return Assessed(found) if found.verdict == "contradicted" else None
+    return Assessed(found) if found.instead and found.final else None
 
 
 def _entry(assertion: Assertion, named: Sequence[ReadReference]) -> PlacedClaim:

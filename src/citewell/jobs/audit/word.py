@@ -9,6 +9,7 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from citewell.domain.documents import Document
+from citewell.jobs.audit import own_exports
 from citewell.reading import office
 from citewell.reading.draft import Draft
 from citewell.reading.inline import joined
@@ -29,22 +30,24 @@ def read(data: bytes) -> Document:
             return tree
 
         reader, body = Reader(package, links), tree_of(package.main)
-        labels: dict[tuple[str, str | None], int] = {}
-        for call in list(body.iter("{*}footnoteReference", "{*}endnoteReference")):
-            key = name_of(call).removesuffix("Reference"), attribute(call, "id")
-            call.tag = etree.QName(etree.QName(call).namespace, "t").text
-            call.text = f"[^{labels.setdefault(key, len(labels) + 1)}]"
-        for block in reader.blocks(body):
-            draft.add(block.kind, block.text, block.level)
         notes = {
-            (kind, attribute(note, "id")): note
+            (kind, attribute(note, "id")): [block.text for block in reader.blocks(note)]
             for kind in ("footnote", "endnote")
             if (part := package.linked(package.main, f"{kind}s"))
             for note in tree_of(part)
         }
+        is_own = own_exports.MAKER in package.draft().authors
+        labels: dict[tuple[str, str | None], int] = {}
+        for call in list(body.iter("{*}footnoteReference", "{*}endnoteReference")):
+            key = name_of(call).removesuffix("Reference"), attribute(call, "id")
+            call.tag = etree.QName(etree.QName(call).namespace, "t").text
+            citation = own_exports.cited_in_note(" ".join(notes.get(key, []))) if is_own else ""
+            call.text = citation or f"[^{labels.setdefault(key, len(labels) + 1)}]"
+        for block in reader.blocks(body):
+            draft.add(block.kind, block.text, block.level)
         for key, label in labels.items():
             # The note of a deleted passage is not part of the report.
-            if texts := [block.text for block in reader.blocks(notes[key])] if key in notes else []:
+            if texts := notes.get(key):
                 draft.add("paragraph", joined(" ", [f"[^{label}]:", *texts]))
     return draft.finish("", "")
 
