@@ -19,6 +19,8 @@ FILES = {
         "</table>", "</table><p>Our revenue grew 7% in 2031.</p>"
     ),
     "brava.html": filing("Brava Inc.", "176,060", "157,850"),
+    "units.txt": "Our segments are Coastal Turbines (OCT) and Services.\n\nThe year was mild.\n\n"
+    "OCT revenues increased by $640 million, driven by higher deliveries.",
     "news.txt": "The mill cost 500 million yen. The beacon draws 5 mW. The log file holds 100 Mb."
     "\n\nPolice are asking whether Tom Hale forged the will. Kestrel plans to release a smaller "
     "turbine. The share of wind power rose to 35% last year.\n\nThe margin fell from 14% in 2030 "
@@ -32,6 +34,7 @@ CASES = [
     ("Orle's net income was $211,915 million in 2031.", "orle.html", "contradicted"),
     ("Brava's revenue grew 11.5% in 2031.", "brava.html orle.html", "supported"),
     ("Brava's revenue rose 11.5% in 2031.", "orle.html", "unsupported"),
+    ("Coastal Turbines revenues rose by $640 million on deliveries.", "units.txt", "supported"),
     ("The mill cost 500 million yuan.", "news.txt", "contradicted"),
     ("The beacon draws 5 MW.", "news.txt", "contradicted"),
     ("The log file holds 100 MB.", "news.txt", "contradicted"),

@@ -248,3 +248,17 @@ def test_a_total_that_the_claim_gives_is_no_rival_of_its_part():
     grid = [GRID[0], ["Revenue:"], ["Ships", "410", "380"], ["Total revenue", "990", "870"]]
     claim = "Their revenue was $410 million, out of total revenue of $990 million."
     assert check(claim, as_lines(grid)).verdict == "unchecked"  # a model must tell whose it is
+
+
+def test_a_figure_is_not_of_the_year_that_it_is_compared_with():
+    claim = "Revenue was ${} million, against $41,377 million in 2030."
+    assert check(claim.format("48,210"), as_page(GRID)).verdict == "supported"
+    assert check(claim.format("42,810"), as_page(GRID)).correction == claim.format("48,210")
+
+
+def test_an_undated_cell_has_the_year_that_another_table_gives_it():
+    dated = markup([["", "2031", "2030"], ["Net loss", "(5,100)", "(4,200)"]], CAPTION)
+    rolled = markup([["", "Retained", "Total"], ["Net loss", "(4,150)", "(4,200)"]], CAPTION)
+    page = parse(f"<html><body>{dated}{rolled}</body></html>".encode(), "p", "text/html")
+    found = check("The net loss was $4,200 million in 2031.", page)
+    assert found.correction == "The net loss was $5,100 million in 2031."

@@ -140,3 +140,11 @@ def test_numbers_that_happen_to_give_a_figure_do_not_explain_it(source, claim):
     excerpt = Excerpt.whole(Document(url="a", title="", text=source))
     assert judged(Claim(claim), [excerpt], lambda *_: lacking).verdict == "unsupported"
     assert "avg" not in judged(Claim(claim), [excerpt], lambda *_: lacking).reason
+
+
+def test_a_hedged_change_is_worked_out_although_a_source_has_the_figure_for_something_else():
+    text = f"{INCOME}| Revenue from abroad | 16% | 12% | 9% |\n"
+    sources = [Excerpt.whole(Document(url="a", title="Alder annual report", text=text))]
+    lacking = Judgement("unsupported", 0, "The source does not give it.", final=True)
+    found = judged(Claim("Total revenue grew about 16% in 2021."), sources, lambda *_: lacking)
+    assert found.verdict == "supported"

@@ -168,3 +168,47 @@ def test_text_after_the_sources_is_checked(listed):
 def test_a_lists_written_numbers_hold_if_they_rise(numbers, cited):
     entries = "\n".join(f"{n}. https://e.test/{at}" for at, n in enumerate(numbers))
     assert stated(f"It rose [{cited}].\n\n\f## Sources\n\n{entries}") == [("It rose.", [3])]
+
+
+@pytest.mark.parametrize(
+    ("citation", "pages"),
+    [
+        ("(Lee, 2024, Table 3)", None),
+        ("(Lee, 2024, ch. 2, p. 8)", (8, 8)),
+        ("(Lee, 2024, pp. 3, 7)", (3, 7)),
+        ("(as reported in Lee, 2024)", None),
+        ("(Lee 10-K, FY2024, p. 4)", (4, 4)),
+        ("(Lee, 2024 Annual Report)", None),
+        ("(Lée, 2024)", None),
+        ("(ibid., p. 7)", (7, 7)),
+    ],
+)
+def test_a_citation_may_say_more_than_author_and_year(citation, pages):
+    _, second = outline(f"Fish left (Lee, 2024). Output rose {citation}.{LIST}").assertions
+    assert (second.text, second.cites, second.pages.get(1)) == ("Output rose.", [1], pages)
+
+
+def test_a_remark_in_a_citations_bracket_stays_in_the_claim():
+    assert stated(f"Output rose (by 4%; Lee, 2024).{LIST}") == [("Output rose (by 4%).", [1])]
+
+
+def test_each_number_keeps_its_own_page():
+    text = "A rose [1, p. 9; 2, p. 3]. B rose [2] (p. 4).\n\n[1] a.pdf\n\n[2] b.pdf"
+    assert [one.pages for one in outline(text).assertions] == [{1: (9, 9), 2: (3, 3)}, {2: (4, 4)}]
+
+
+def test_where_a_table_is_from_is_no_claim_however_it_is_said():
+    text = (
+        "Jane Doe, Equity Research\n\n| Source | Plant |\n|-|-|\n| Company filings | Marlow |\n\n"
+        f"Source: Lee (2024).{LIST}\nIn 2019, the plant closed."
+    )
+    assert stated(text) == [("Plant: Marlow", [1]), ("In 2019, the plant closed.", [])]
+
+
+def test_a_heading_is_held_to_what_its_section_quotes(tmp_path):
+    (tmp_path / "a.txt").write_text(f"{TRUE}.\n\nThe Kelby plant produced 950 gigawatt-hours.")
+    text = "## Top 5 risks\n\n## Q4 2024 results\n\n## Marlow Point produced 590 gigawatt-hours"
+    report = checked(tmp_path, f"{text}\n\n{TRUE} [1].\n\n[1] a.txt")
+    assert [s.verdict for s in report.statements] == ["contradicted", "supported"]
+    assert report.statements[0].correction == "Marlow Point produced 412 gigawatt-hours"
+    assert "1 of 2 statements of fact are supported (50%)" in report.markdown

@@ -17,6 +17,7 @@ from citewell.reading.sentences import ends_sentence, spans
 _NUMBERS = r"\d{1,4}(?:(?: ?[-‐‑–—−,，、;] ?|,? (?:and|&) )\d{1,4}){0,200}+"
 _NAMED = r"(?i:(?:sources?|references?|refs?\.?|来源)[:：]? ?)"
 _PLACE = r"(?i:pp?\.|pages?|tab(?:le|\.)|fig(?:ure|\.)|sec(?:tion|\.)|ch(?:apter|\.)|§)"
+_WHERE = rf", pp\. \d{{1,5}}(?:, \d{{1,5}}){{1,50}}|, {_PLACE} ?[\d.–-]{{1,11}}"
 # IEEE style writes a range as [1]–[3].
 _PARTED_RANGE = re.compile(r"(\[\d{1,4})\][-–]\[(?=\d{1,4}\])")
 # "[1, p. 9; 2, p. 3]" is two citations, and "[1] (p. 9)" is one.
@@ -28,7 +29,7 @@ _TOKEN = re.compile(
     rf"{marks.END_LINK}?"
     rf"|(?P<url>{addresses.BARE_URL.pattern})"
     rf"|[\[【［] ?{_NAMED}?(?P<numbers>{_NUMBERS})"
-    rf"(?:†[^\[\]【】]{{0,80}}|(?P<place>, pp\. \d{{1,5}}(?:, \d{{1,5}}){{1,50}}|, {_PLACE} ?[\d.–-]{{1,11}}))? ?[\]】］]"
+    rf"(?:†[^\[\]【】]{{0,80}}|(?P<place>{_WHERE}))? ?[\]】］]"
     r"|\[(?P<note>\^[^\s\[\]]{1,50})\]"
     rf"|{marks.RAISED} ?(?P<raised>{_NUMBERS}) ?{marks.END_RAISED}"
     rf"|(?P<same>{author_year.SAME_WORK})"
@@ -58,7 +59,7 @@ _NO_WORDS_OF_ITS_OWN = re.compile(
 _PAGE_TITLE = re.compile(r" [-|–—] |^\[")
 _LIST_NUMBER = re.compile(r"\d{1,4}[.)] ")
 _LONE_NUMBER = re.compile(r"\d{1,2}[.)]")
-_OWN_MARK = re.compile(r" ?\((?:⚠[^()]{1,80}|accepted by a person)\)")
+_OWN_MARK = re.compile(r" ?\((?:⚠[^()]{1,80}|accepted\s+by\s+a\s+person)\)")
 _WORD = re.compile(r"\w")
 _SOURCE_LABEL = r"(?i:(?:data )?sources?|source\(s\)|references?|refs?\.?|citations?): "
 _SOURCE_CELL = re.compile(rf"(?:^|; ){_SOURCE_LABEL}((?:(?!; [^;:]{{1,100}}: ).){{0,2000}})")
@@ -159,6 +160,8 @@ def _without_citations(text: str, citable: Citable) -> tuple[str, list[tuple[int
         left, cites = _read_token(token, citable)
         if cites:
             groups.append(cites)
+        elif token["titled"]:  # no title after all, but a citation may stand within it
+            return "(" + _TOKEN.sub(take, left[1:])
         return left
 
     # After this, each gap and each link in the text stands for one of `groups`, in order.

@@ -75,7 +75,7 @@ def _texts(page: Any) -> dict[int, _Node]:
             if drawn := raw.FPDFText_GetTextObject(chars, at):
                 node = texts[raw.FPDFPageObj_GetMarkedContentID(drawn)]
             sign = chr(min(raw.FPDFText_GetUnicode(chars, at), 0x10FFFF)).translate(_HYPHENS)
-            if sign.isalnum() and not node.text.strip():
+            if not (sign.isspace() or node.text.strip()):
                 raw.FPDFText_GetFontInfo(chars, at, font, len(font), None)
                 node.is_code = b"Mono" in font.value
             node.text += sign
@@ -98,6 +98,8 @@ def _html(node: _Node, notes: list[str]) -> str:
         return f"<code>{escape(node.text)}</code>" if node.is_code else escape(node.text)
     if node.kind == "Lbl":  # a footnote's number or a bullet; an item's number is kept
         return f"{node.words.strip()} " if re.fullmatch(r"\d+\.\s*", node.words) else ""
+    if node.kind == "Span":  # such as a doubt's mark, whose font may be that of code
+        return escape(node.words)
     if node.kind == "Link" and re.match("https?://", url := "".join(node.words.split())):
         return f'<a href="{escape(url)}">{escape(url)}</a> '
     if node.kind == "Note" and (citation := own_exports.cited_in_note(node.words)):
