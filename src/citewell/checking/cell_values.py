@@ -66,7 +66,9 @@ def as_claimed(mention: Mention, cell: TableCell) -> str:
         said = without_asides(mention.words)
         if _BAD.search(said) or (mention.role == "by" and mention.direction):
             cell = cell._replace(number=cell.number.lstrip("-"))
-    return cells.figure_of(cell).text
+    # A table prints its currency only in some rows.
+    stated, currency = cells.figure_of(cell).text, re.search("[$€£¥]", mention.figure.text)
+    return re.sub(r"^-?", rf"\g<0>{currency[0]}", stated) if currency and not cell.unit else stated
 
 
 def _near(one: float, other: float) -> bool:

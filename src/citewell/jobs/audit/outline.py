@@ -165,7 +165,8 @@ class _Catalogue:
         return [self._unlisted[work.label]]
 
     def resolve(self, cites: Iterable[Cite], position: int) -> _Cited:
-        numbers, missing, authors = [], [], {}
+        numbers, missing = [], []
+        authors: dict[int, tuple[str, ...]] = {}
         places: dict[int, list[Pages | None]] = {}
         for cite in dict.fromkeys(cites):
             _, found, pages = self._labelled(cite.label, position)
