@@ -56,6 +56,26 @@ def test_author_year_tells_two_works_of_one_year_apart_and_keeps_warnings(publis
     assert shown.index("Okafor, A.") < shown.index("Retracted") < shown.index(f"Ltd ({year}a)")
 
 
+@pytest.mark.parametrize("name", ["Orle Systems Incorporated", "Orle Power"])
+def test_an_undated_filing_is_cited_by_its_company_and_period(name):
+    report = client_reports.written()
+    filing = {"authors": [name], "title": f"{name} report", "period": "fiscal year 2016"}
+    report.sources[0] = report.sources[0].model_copy(update=filing | {"published": None})
+    assert f"({name}, 2016, p. 1)" in pdf_text(made(report, "a.pdf", "author-year"))
+
+
+def test_the_route_takes_a_style_by_name_and_shows_no_uploads_id(launch):
+    with launch("serve", "--port", 0, "--model", "none").client() as api:
+        text = "\n\n".join(world.PLANT)
+        upload = api.post("/api/documents?name=plant.md", content=text).json()["id"]
+        events = api.sse("/api/research/stream", {"topic": world.QUESTION, "uploads": [upload]})
+        route = f"/api/research/{events[0].data['thread_id']}/export"
+        shown = pdf_text(api.get(f"{route}?format=pdf&style=author-year&appendix=true").content)
+        assert "Appendix" in shown and "plant.md" in shown and "[1]" not in shown
+        assert api.get(f"{route}?format=pdf&style=own.csl").status_code in (400, 422)
+        assert upload not in api.get(f"{route}?format=html").text
+
+
 def test_a_csl_file_may_cite_in_footnotes():
     Path("own.csl").write_text(NOTE_STYLE)
     shown = pdf_text(made(client_reports.written(), "a.pdf", Path("own.csl")))

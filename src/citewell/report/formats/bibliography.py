@@ -32,6 +32,7 @@ _DATE = re.compile(r"([0-9]{4})(?:-(0[1-9]|1[0-2])(?:-([0-9]{2}))?)?")
 _PREPRINT = re.compile(r"(?:ar|bior|medr|chemr)xiv", re.IGNORECASE)
 _ORGANISATION = re.compile(
     r"\b(?:and|of|for|inc|ltd|llc|gmbh|team|group|staff|agency|institute|university|council|news"
+    r"|incorporated|corp|corporation|company|co|limited|plc|ag|holdings|bank|ministry|commission"
     r"|organi[sz]ation|consortium|collaboration|committee|department|foundation|contributors)\b|&",
     re.IGNORECASE,
 )
@@ -115,7 +116,7 @@ def _works(report: Report) -> Iterator[_Work]:
             doubts[number][DOUBTS[statement.verdict]] += 1
     taken: Counter[str] = Counter()
     for source in report.sources:
-        date = _date(source.published or "")
+        date = _date(source.published or "") or _period_year(source)
         stem = _key(source, date)
         taken[stem] += 1
         tally = ", ".join(f"{count} {name}" for name, count in doubts[source.number].items())
@@ -155,6 +156,11 @@ def _date(written: str) -> list[int]:
     return [int(part) for part in found.groups() if part] if found else []
 
 
+def _period_year(source: Source) -> list[int]:
+    """An undated annual report is cited by the year that it covers."""
+    return [int(year) for year in re.findall(r"\b(?:19|20)[0-9]{2}\b", source.period or "")[:1]]
+
+
 def _key(source: Source, date: list[int]) -> str:
     """The first author, the year and a word of the title, as in okafor2024tidal."""
     first = next(iter(_authors(source)), {})
@@ -170,7 +176,10 @@ def _ascii_words(text: str) -> list[str]:
 
 
 def _authors(source: Source) -> list[dict[str, str]]:
-    return [_name(name) for name in map(_one_line, source.authors) if name]
+    """The title of a report for a period opens with an organisation, and not a person."""
+    names = filter(None, map(_one_line, source.authors))
+    is_issuer = len(source.authors) == 1 and bool(source.period)
+    return [{"literal": n} if is_issuer and source.title.startswith(n) else _name(n) for n in names]
 
 
 def _name(written: str) -> dict[str, str]:

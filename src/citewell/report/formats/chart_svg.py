@@ -16,7 +16,7 @@ from citewell.report.formats.pages import clean
 COLOURS = ("#3b7dbf", "#d9822b", "#3a9a78", "#9a6fc0")  # which show on white and on black
 LINE, BAR, GAP = 20, 16, 8  # heights, in pixels
 LONGEST_LABEL = 70
-CHARACTER = 2.0  # percent of a phone's width
+CHARACTER = 2.7  # percent of a phone's width
 
 _TEXT = Markup('<text x="{}" y="{}" fill="currentColor" {}>{}</text>')
 _RECT = Markup('<rect x="{}" y="{}" width="{}" height="{}" fill="{}"/>')
@@ -44,7 +44,7 @@ def svg(
             bar = Markup().join(_bar(chart, point, y, COLOURS[series.index(point.series)]))
             said = f"{point.label}, {point.series}: {point.text}"
             shapes.append(_POINT.format(number(point.statement), said, bar) if number else bar)
-            y += BAR + 3
+            y += BAR + 6
         y += GAP
     return Markup(
         '<svg xmlns="http://www.w3.org/2000/svg" width="{}" height="{}" font-size="13" role="group"'
@@ -56,7 +56,7 @@ def svg(
 def _bar(chart: Chart, point: Point, y: int, colour: str) -> Iterator[Markup]:
     """Every bar starts at zero, and its figure stands to the right of it."""
     values = [0, *(each.value for each in chart.points)]
-    room = max(98 - CHARACTER * max(len(each.text) for each in chart.points), 40)
+    room = max(94 - CHARACTER * max(len(each.text) for each in chart.points), 40)
     scale = room / (max(values) - min(values))
     zero, end = -min(values) * scale, (point.value - min(values)) * scale
     yield _RECT.format(0, y, "100%", BAR, "transparent")  # a short bar is as easy to select

@@ -90,6 +90,8 @@ class _Citer:
         """A footnote for each cell would crowd the table off its page."""
         cells = [
             cell.model_copy(update={"runs": self._line(cell.runs, False, row.statement)})
+            if any(map(self._cites, cell.runs))
+            else cell
             for cell in row.cells
         ]
         return row.model_copy(update={"cells": cells})
@@ -113,7 +115,8 @@ class _Citer:
             if rest and not rest[-1].style and (stop := _STOP.match(rest[-1].text)):
                 line.append(Run(stop[0]))
                 rest[-1] = rest[-1]._replace(text=rest[-1].text[stop.end() :])
-            line += shown
+            # After a figure it would read as a power.
+            line += [Run(" ")] * text_of(line[-2:])[-1:].isdigit() + shown
         return [run for run in line if run.text]
 
     def _cites(self, run: Run) -> bool:

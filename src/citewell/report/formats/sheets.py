@@ -64,15 +64,22 @@ def as_xlsx(report: Report) -> bytes:
     for title, lines in (sheets | {"Sources": _sources(report)}).items():
         sheet = book.create_sheet(title)
         sheet.freeze_panes = "A2"
+        links = {at for at, name in enumerate(lines[0], 1) if str(name).endswith(("link", "url"))}
         for row, line in enumerate(lines, 1):
             for column, field in enumerate(line, 1):
+                if field is None or field == "":
+                    continue
                 cell = sheet.cell(row, column, _clean(field) if isinstance(field, str) else field)
                 if isinstance(field, str):
                     cell.data_type = "s"
-                    # Keeps it text when someone edits the cell, too.
-                    cell.quotePrefix = bool(_OPENS_FORMULA.match(field))
-                    is_link = str(lines[0][column - 1]).rpartition(" ")[2] in ("link", "url")
-                    if is_link and is_web(field) and " " not in field and len(field) < LONGEST_LINK:
+                    if _OPENS_FORMULA.match(field):
+                        cell.quotePrefix = True  # keeps it text when someone edits the cell, too
+                    if (
+                        column in links
+                        and is_web(field)
+                        and " " not in field
+                        and len(field) < LONGEST_LINK
+                    ):
                         cell.hyperlink, cell.style = cell.value, "Hyperlink"
                 if row == 1:
                     cell.font = Font(bold=True)
