@@ -20,8 +20,8 @@ from citewell.store.keys import Keys, OverLimitError
 MAX_BODY_BYTES = 2**20
 LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; "
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
 _GUARDED = re.compile(r"/(api|mcp|metrics)(/|$)")
 _RUN = re.compile(r"/api/research/([0-9a-f]{12})\b")

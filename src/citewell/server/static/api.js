@@ -26,12 +26,13 @@ export async function send(path, { json, ...options } = {}) {
 
 export const get = async (path, options) => (await send(path, options)).json();
 
-/** A run's events from the first, as [name, data], until it has ended or is paused. */
+/** A run's events from the first, as [name, data], until it has ended or is paused. Also "online" and "offline". */
 export async function* events(run, signal) {
   let last = { id: "0" };
   for (;;) {
     try {
       const reply = await send(`/research/${run}/events`, { signal, headers: { "Last-Event-ID": last.id } });
+      yield ["online"];
       const reader = reply.body.pipeThrough(new TextDecoderStream()).getReader();
       const before = last;
       let held = "";

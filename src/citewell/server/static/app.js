@@ -1,13 +1,14 @@
 // Picks the view for the address, signs in, and shows whatever goes wrong.
 
+import { clearError, showError } from "./actions.js";
 import { get, key } from "./api.js";
 import { ask } from "./ask.js";
 import { history } from "./history.js";
 import { read } from "./read.js";
 import { reload, show } from "./shared.js";
+import { typed } from "./typed.js";
 import { watch } from "./watch.js";
 
-const alert = document.getElementById("alert");
 const signOut = document.getElementById("sign-out");
 let leaving = new AbortController();
 
@@ -15,7 +16,7 @@ async function route() {
   leaving.abort();
   const { signal } = (leaving = new AbortController());
   const [, view, run] = location.hash.split("/").map(encodeURIComponent);
-  alert.hidden = true;
+  clearError();
   signOut.hidden = !key.get();
   if (document.body.dataset.keys === "true" && !key.get()) return signIn();
   if (view === "history") return history(signal);
@@ -41,13 +42,12 @@ addEventListener("unhandledrejection", (event) => {
     key.set(null);
     signIn();
   }
-  alert.textContent = error.status === 401 ? "That key is wrong or revoked. Enter another." : error.message;
-  alert.hidden = false;
-  alert.scrollIntoView({ block: "nearest" });
+  showError(error.status === 401 ? "That key is wrong or revoked. Enter another." : error.message);
 });
 signOut.onclick = () => {
   key.set(null);
-  reload();
+  typed.forgetAll();
+  location.reload(); // which also drops the files that were chosen
 };
 addEventListener("hashchange", route);
 route();

@@ -1,14 +1,18 @@
 // The form that starts research, a table or a check.
 
+import { once } from "./actions.js";
 import { get, send } from "./api.js";
+import { chooseFiles } from "./files.js";
 import { el } from "./report/report.js";
 import { caps, show } from "./shared.js";
+import { keepTyped, typed, valuesOf } from "./typed.js";
 
 const LABELS = { files: "The server's files", pages: "The server's pages", model: "The model's own search" };
 const EXAMPLES = {
   research: "How much has tidal power grown since 2020, and what holds it back?",
   table: "AI start-ups that raised money in the first quarter",
 };
+const chosenFiles = new Map(); // by the name of an unsent form, or the run that it started
 
 export async function ask(follow, signal) {
   const offered = await get("/options", { signal });
@@ -29,33 +33,60 @@ export async function ask(follow, signal) {
     Object.assign(find("[data-following]"), { hidden: false, textContent: `A follow-up to “${earlier.question}”, with its sources.` });
   }
 
+  // A form that was sent stays with its entry in the browser's history, so Back has it and New does not.
+  const draft = `ask ${follow ?? ""}`;
+  const sent = history.state?.sent;
+  keepTyped(form, draft, sent?.values);
+  const chosen = chosenFiles.get(sent?.run ?? draft) ?? [];
+  if (!sent) chosenFiles.set(draft, chosen);
+  form.addEventListener("input", () => {
+    if (history.state) history.replaceState(null, "");
+    chosenFiles.set(draft, chosen);
+  });
+  const upload = chooseFiles(form, chosen, signal);
+  const budget = find("details");
+  budget.open = [...budget.querySelectorAll(".grid input")].some((input) => input.value) || fields.model.selectedIndex > 0;
+
   function arrange() {
     const kind = fields.kind.value;
     for (const part of form.querySelectorAll("[data-for]")) part.hidden = !part.dataset.for.includes(kind);
-    Object.assign(fields.topic, { required: kind !== "check", placeholder: EXAMPLES[kind] ?? "" });
-    fields.files.multiple = kind !== "check";
+    fields.topic.placeholder = EXAMPLES[kind] ?? "";
   }
   find(".tabs").onchange = arrange;
   arrange();
 
-  form.onsubmit = async (event) => {
-    event.preventDefault();
-    const [button, status] = [find(".primary"), find("[role=status]")];
-    button.disabled = true;
+  async function start() {
+    const [status, given] = [find("[role=status]"), new FormData(form)];
+    requireValid(form);
+    if (given.get("kind") === "check") requireOneReport(given.get("text"), chosen);
     try {
-      await send("/caps", { json: spending(new FormData(form), offered) });
-      const uploads = [];
-      for (const file of fields.files.files) {
-        status.textContent = `Reading ${file.name}`;
-        uploads.push((await get(`/documents?name=${encodeURIComponent(file.name)}`, { method: "POST", body: file })).id);
-      }
-      const json = order(new FormData(form), offered, uploads, follow);
-      location.hash = `#/run/${(await get(`/${fields.kind.value}`, { json })).thread_id}`;
+      await send("/caps", { json: spending(given, offered) });
+      const uploads = await upload((name) => (status.textContent = `Reading ${name}`));
+      const run = (await get(`/${given.get("kind")}`, { json: order(given, offered, uploads, follow) })).thread_id;
+      if (!signal.aborted) history.replaceState({ sent: { run, values: valuesOf(form) } }, "");
+      typed.forget(draft);
+      chosenFiles.set(run, chosen).delete(draft);
+      location.hash = `#/run/${run}`;
     } finally {
-      button.disabled = false;
       status.textContent = "";
     }
-  };
+  }
+  form.onsubmit = once(start, { leaves: true });
+}
+
+/** The browser's own check says nothing about a field in a closed section. */
+function requireValid(form) {
+  const wrong = [...form.elements].find((field) => !field.validity.valid && !field.closest("[hidden]"));
+  if (!wrong) return;
+  wrong.closest("details")?.setAttribute("open", "");
+  wrong.focus();
+  throw new Error(`“${wrong.labels[0].firstChild.textContent.trim()}”: ${wrong.validationMessage}`);
+}
+
+function requireOneReport(text, chosen) {
+  const reports = [...(text.trim() ? ["the pasted text"] : []), ...chosen.map(({ file }) => file.name)];
+  if (!reports.length) throw new Error("Paste a report, or choose its file.");
+  if (reports.length > 1) throw new Error(`A check takes one report. Keep one of these: ${reports.join(", ")}.`);
 }
 
 function spending(form, offered) {

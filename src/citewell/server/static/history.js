@@ -1,8 +1,10 @@
 // The list of runs.
 
+import { once } from "./actions.js";
 import { get } from "./api.js";
 import { el } from "./report/report.js";
-import { STATUS, download, refresh, remove, show } from "./shared.js";
+import { STATUS, download, refresh, remove, show, when } from "./shared.js";
+import { typed } from "./typed.js";
 
 const TYPING_MS = 200;
 const TONES = { done: "supported", partial: "partial", failed: "contradicted", paused: "unchecked" };
@@ -10,37 +12,41 @@ const TONES = { done: "supported", partial: "partial", failed: "contradicted", p
 export async function history(signal) {
   const find = show("history", "History");
   const [finder, list, more, empty] = [".finder", ".runs", "[data-more]", "[data-empty]"].map(find);
-  let typing;
+  let typing, latest, next;
 
   async function load(after = "") {
-    const q = finder.value;
-    const page = await get(`/research?${new URLSearchParams({ q: q.trim(), after })}`, { signal });
-    if (q !== finder.value) return;
+    const request = (latest = get(`/research?${new URLSearchParams({ q: finder.value.trim(), after })}`, { signal }));
+    const page = await request;
+    if (request !== latest) return;
     if (!after) list.replaceChildren();
     list.append(...page.runs.map(entry));
     empty.hidden = list.children.length > 0;
-    Object.assign(more, { hidden: !page.next, onclick: () => load(page.next) });
+    next = page.next;
+    more.hidden = !next;
   }
 
   function entry({ id, question, status, kind, created_at }) {
-    const action = (label, onclick) => el("button", { type: "button", className: "quiet", onclick }, label);
+    const action = (label, work, how) => el("button", { type: "button", className: "quiet", onclick: once(work, how) }, label);
     const usable = ["done", "partial"].includes(status);
     const research = usable && kind !== "check";
-    const when = new Date(created_at).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
     return el(
       "li",
       {},
       el("a", { href: `#/run/${id}`, dir: "auto" }, question),
       el("span", { className: `badge ${TONES[status] ?? "uncited"}` }, STATUS[status]),
-      el("span", { className: "hint" }, when),
+      el("span", { className: "hint" }, when(created_at)),
       research && action("Follow up", () => (location.hash = `#/follow/${id}`)),
-      research && action("Refresh", () => refresh(id)),
-      usable && action("Export", () => download(id, "html")),
+      research && action("Refresh", () => refresh(id), { leaves: true }),
+      usable && action("Export", () => download(id, "export?format=html")),
       action("Delete", async () => (await remove(id)) && load()),
     );
   }
 
+  more.onclick = once(() => load(next));
+  finder.value = typed.get("history") ?? "";
   finder.oninput = () => {
+    typed.set("history", finder.value);
+    more.hidden = true; // its place is in the list for the earlier words
     clearTimeout(typing);
     typing = setTimeout(load, TYPING_MS);
   };

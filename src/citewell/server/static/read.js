@@ -1,9 +1,13 @@
 // A run that has ended.
 
-import { send } from "./api.js";
+import { once } from "./actions.js";
+import { get, send } from "./api.js";
+import { TITLE, editor } from "./edit.js";
 import { CAPS, labelled } from "./labels.js";
 import { el, mount } from "./report/report.js";
 import { STATUS, caps, download, refresh, reload, remove, show, spent } from "./shared.js";
+import { sourcesOf } from "./sources.js";
+import { keepTyped } from "./typed.js";
 
 const PARTIAL = "Continue does the work that was left out. Nothing that was paid for is repeated.";
 const NEXT = {
@@ -12,29 +16,76 @@ const NEXT = {
   cancelled: "The run was cancelled. Try again to go on from where it stopped.",
 };
 
-export function read(state) {
+export function read(state, signal) {
   const run = state.id;
   const find = show("read", state.question);
-  const stopped = ["failed", "cancelled"].includes(state.status);
-  const texts = {};
-  const sourceText = (number) => (texts[number] ??= send(`/research/${run}/sources/${number}`).then((reply) => reply.text()));
+  const final = ["failed", "cancelled"].includes(state.status) || state.kind === "check";
 
-  find("[data-report]").innerHTML = state.html; // rendered by the server, without raw HTML
-  mount(find("[data-report]"), state.data, sourceText);
-  find("h1").focus({ preventScroll: true });
+  showReport(state, find, signal);
   find("[data-usage]").textContent = `${STATUS[state.status]} · ${spent(state.usage)}`;
-  for (const item of find("[data-report]").querySelectorAll("[data-role=problems] + ul li")) item.textContent = labelled(item.textContent);
-  Object.assign(find("[data-follow]"), { hidden: stopped || state.kind === "check", href: `#/follow/${run}` });
-  Object.assign(find("[data-refresh]"), { hidden: stopped || state.kind === "check", onclick: () => refresh(run) });
+  Object.assign(find("[data-follow]"), { hidden: final, href: `#/follow/${run}` });
+  Object.assign(find("[data-refresh]"), { hidden: final, onclick: once(() => refresh(run), { leaves: true }) });
+  find("[data-delete]").onclick = once(async () => (await remove(run)) && (location.hash = "#/history"));
   offerToGoOn(state, find("[data-next]"));
-  find("[data-delete]").onclick = async () => (await remove(run)) && (location.hash = "#/history");
-  const menu = find("[data-export]");
+  offerExports(state, find("[data-export]"));
+}
+
+/** Shows the report, and then each revision that is made of it, without losing the reader's place. */
+function showReport(first, find, signal) {
+  const [host, menu] = ["[data-report]", "[data-revisions]"].map(find);
+  const memory = {};
+  let shown = new AbortController();
+  signal.addEventListener("abort", () => shown.abort());
+
+  function draw(state) {
+    shown.abort();
+    shown = new AbortController();
+    const editing = ["done", "partial"].includes(state.status) ? editor(state, redraw) : null;
+    host.innerHTML = state.html; // rendered by the server, without raw HTML
+    for (const item of host.querySelectorAll("[data-role=problems] + ul li")) item.textContent = labelled(item.textContent);
+    const proof = mount(host, state.data, { ...sourcesOf(state.id, shown.signal), controls: editing?.controls, memory, signal: shown.signal });
+    const heading = find("h1");
+    document.title = `${heading.textContent} · citewell`;
+    if (editing) heading.before(editing.title(heading));
+    menu.hidden = !editing || !state.edits.length;
+    menu.querySelector("summary").textContent = `Revision ${state.revision}`;
+    if (!menu.hidden) menu.lastElementChild.replaceChildren(editing.revisions());
+    return { proof, editing };
+  }
+
+  async function redraw(id, saved) {
+    const state = await get(`/research/${first.id}/view`, { signal });
+    if (state.status !== first.status) return reload();
+    const top = scrollY;
+    const { proof, editing } = draw(state);
+    scrollTo(0, top);
+    if (!id || id === TITLE) return (id ? find("h1") : menu.querySelector("summary")).focus({ preventScroll: true });
+    if (!proof.open(id)) {
+      memory.place -= 0.5; // between the neighbours of the statement that went
+      proof.tell(saved ? editing.receipt(id) : editing.gone(id));
+    } else if (saved) find(".proof-body").prepend(editing.receipt(id));
+    find(".proof").focus({ preventScroll: true });
+  }
+
+  const { proof, editing } = draw(first);
+  find("h1").focus({ preventScroll: true });
+  const unsent = editing?.unsent();
+  if (unsent) proof.open(unsent);
+}
+
+function offerExports(state, menu) {
+  const form = menu.querySelector("form");
   menu.hidden = Boolean(NEXT[state.status]);
-  menu.onkeydown = (event) => event.key === "Escape" && menu.removeAttribute("open");
-  menu.querySelector("div").onclick = async ({ target }) => {
-    menu.open = false;
-    if (target.dataset.format) await download(run, target.dataset.format);
-  };
+  menu.querySelector("[value=annotated]").hidden = state.kind !== "check";
+  keepTyped(form, "export");
+  form.onsubmit = once(async ({ submitter }) => {
+    const query = new URLSearchParams([["format", submitter.value], ...new FormData(form)]);
+    try {
+      await download(state.id, submitter.value === "annotated" ? "annotated" : `export?${query}`);
+    } finally {
+      menu.open = false;
+    }
+  });
 }
 
 /** Says what to do next. A cap that ran out is offered doubled, and any cap can be changed. */
@@ -49,16 +100,11 @@ function offerToGoOn(state, form) {
     const input = el("input", { name, value, type: "number", required: true, min: 0, step: name === "max_tokens" ? 1 : "any" });
     button.before(el("label", { className: "field" }, `${CAPS[name]} `, input));
   }
-  form.onsubmit = async (event) => {
-    event.preventDefault();
-    button.disabled = true;
-    try {
-      const json = caps(new FormData(form));
-      await send(`/caps?run=${state.id}`, { json });
-      await send(`/research/${state.id}/retry`, { json });
-      reload();
-    } finally {
-      button.disabled = false;
-    }
+  const goOn = async () => {
+    const json = caps(new FormData(form));
+    await send(`/caps?run=${state.id}`, { json });
+    await send(`/research/${state.id}/retry`, { json });
+    reload();
   };
+  form.onsubmit = once(goOn, { leaves: true });
 }

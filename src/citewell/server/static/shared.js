@@ -28,6 +28,8 @@ export const reload = () => dispatchEvent(new Event("hashchange"));
 /** The caps that a form's data gives. */
 export const caps = (form) => Object.fromEntries(Object.keys(CAPS).map((name) => [name, Number(form.get(name)) || undefined]));
 
+export const when = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
 export function spent(usage) {
   const tokens = usage.input_tokens + usage.output_tokens;
   const cost = usage.cost_usd === null ? "cost unknown" : `$${usage.cost_usd.toFixed(4)}`;
@@ -45,8 +47,13 @@ export async function remove(run) {
   return true;
 }
 
-export async function download(run, format) {
-  const href = URL.createObjectURL(await (await send(`/research/${run}/export?format=${format}`)).blob());
-  Object.assign(document.createElement("a"), { href, download: `citewell-${run}.${format}` }).click();
+/** Saves a file of a run, under the name that the server gives it. */
+export async function download(run, path) {
+  const reply = await send(`/research/${run}/${path}`);
+  const disposition = reply.headers.get("Content-Disposition") ?? "";
+  const encoded = disposition.match(/filename\*=utf-8''([^;]+)/i)?.[1];
+  const name = encoded ? decodeURIComponent(encoded) : disposition.match(/filename="([^"]+)"/)?.[1];
+  const href = URL.createObjectURL(await reply.blob());
+  Object.assign(document.createElement("a"), { href, download: name ?? `citewell-${run}` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -1,6 +1,7 @@
 // The proof panel and the sortable table. An exported file holds this whole, so it imports nothing.
 
 const DOUBTFUL = ".claim:is(.contradicted, .unsupported, .partial, .unchecked)";
+const OPENS_PROOF = ".claim, .point[data-s]";
 const ROWS_AT_A_TIME = 100;
 const SHOWN_AROUND = 6000; // characters of a stored source, on each side of a quote
 
@@ -11,60 +12,91 @@ export function el(tag, properties = {}, ...children) {
   return node;
 }
 
-/** Bring a rendered report to life. `sourceText(number)` promises a source's stored text. */
-export function mount(host, data, sourceText) {
+/**
+ * Bring a rendered report to life. An exported file gives no `app`. The web app gives:
+ * - `sourceText(number)`, a promise of a source's stored text;
+ * - `page(span)`, an element that shows the page of a quote or operand;
+ * - `controls(statement, claim)`, an element with which to change a statement;
+ * - `memory`, which carries the reader's place from one revision to the next;
+ * - `signal`, which aborts when the report leaves the page.
+ */
+export function mount(host, data, app = {}) {
   const root = host.querySelector(".report");
   const panel = root.querySelector(".proof");
-  const body = panel.querySelector(".proof-body");
+  const [body, position] = [".proof-body", ".position"].map((name) => panel.querySelector(name));
+  const memory = Object.assign(app.memory ?? {}, { place: app.memory?.place ?? -1 });
   const rows = root.querySelector(".rows");
-  const reveal = rows ? liveTable(rows) : () => {};
+  const reveal = rows ? liveTable(rows, memory) : () => {};
+  const statementOf = (claim) => data.statements[claim.dataset.s];
+  const isDoubt = (claim) => claim.matches(DOUBTFUL);
   let current = null;
 
-  function select(claim) {
+  /** One element for each statement, in the order of the page, which sorting changes. */
+  function claims() {
+    const first = new Map();
+    for (const claim of root.querySelectorAll(".claim:not(.point)")) if (!first.has(claim.dataset.s)) first.set(claim.dataset.s, claim);
+    return [...first.values()];
+  }
+  const claimOf = (id) => claims().find((claim) => statementOf(claim).id === id);
+
+  function fill(claim, ...content) {
     current?.removeAttribute("aria-current");
     current = claim;
-    panel.classList.toggle("open", Boolean(claim));
-    body.replaceChildren();
-    if (!claim) return;
-    claim.setAttribute("aria-current", "true");
-    const statement = data.statements[claim.dataset.s];
+    claim?.setAttribute("aria-current", "true");
+    panel.classList.toggle("open", content.length > 0);
+    body.replaceChildren(...content.filter(Boolean));
+    panel.scrollTop = 0;
+    const all = claims();
+    const at = all.findIndex((each) => each.dataset.s === claim?.dataset.s);
+    if (at >= 0) memory.place = at;
+    const doubts = all.filter(isDoubt);
+    const number = doubts.indexOf(all[at]) + 1;
+    position.textContent = number ? `${number} of ${doubts.length}` : "";
+  }
+
+  function select(claim) {
+    const statement = statementOf(claim);
     const results = statement.calculation ? [statement.calculation, ...statement.calculation.others] : [];
-    body.append(
-      el("p", {}, el("span", { className: `badge ${statement.verdict}` }, verdictName(statement, data))),
-      el("p", { className: "reason" }, statement.reason),
-      ...results.map(working),
+    fill(
+      claim,
+      ...verdict(statement, data),
+      app.controls?.(statement, claim),
+      ...results.map((result) => working(result, app)),
       ...premises(statement, data),
-      ...statement.quotes.map((quote) => evidence(quote, data, sourceText)),
+      ...statement.quotes.map((quote) => evidence(quote, data, app)),
     );
     body.querySelectorAll(".source").forEach(centre);
+    keepInSight(claim, panel);
   }
 
   function step(by) {
-    const all = [...root.querySelectorAll(DOUBTFUL)];
-    const side = by > 0 ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
-    if (by < 0) all.reverse();
-    const next = all.find((claim) => current?.compareDocumentPosition(claim) & side) ?? all[0];
-    if (next) goTo(next);
+    const doubts = [...claims().entries()].filter(([, claim]) => isDoubt(claim));
+    if (by < 0) doubts.reverse();
+    const next = doubts.find(([at]) => (at - memory.place) * by > 0) ?? doubts[0];
+    if (next) goTo(next[1]);
   }
 
   function goTo(claim) {
     reveal(claim);
+    claim.scrollIntoView({ block: "start" });
     select(claim);
     claim.focus({ preventScroll: true });
-    claim.scrollIntoView({ block: "start" });
   }
 
   function close() {
-    current?.focus();
-    select(null);
+    current?.focus({ preventScroll: true });
+    fill(null);
   }
 
   root.addEventListener("click", (event) => {
-    const target = event.target.closest(".claim, [data-step], [data-close], [data-premise], .contents a");
+    const target = event.target.closest(`${OPENS_PROOF}, [data-step], [data-close], [data-premise], .contents a`);
     if (!target) return;
-    if (target.matches(".claim")) select(target);
-    else if (target.matches("[data-step]")) step(Number(target.dataset.step));
-    else if (target.matches("[data-premise]")) goTo(root.querySelector(`[data-s="${target.dataset.premise}"]`));
+    if (target.matches(OPENS_PROOF)) select(target);
+    else if (target.matches("[data-step]")) {
+      step(Number(target.dataset.step));
+      // So that another Enter takes another step.
+      panel.querySelector(`[data-step="${target.dataset.step}"]`).focus({ preventScroll: true });
+    } else if (target.matches("[data-premise]")) goTo(claimOf(target.dataset.premise));
     else if (target.matches("[data-close]")) close();
     else {
       event.preventDefault(); // the app keeps its own place in the address
@@ -73,18 +105,60 @@ export function mount(host, data, sourceText) {
       heading.scrollIntoView();
     }
   });
-  root.addEventListener("keydown", (event) => {
-    if (event.target.matches("input") || event.ctrlKey || event.metaKey || event.altKey) return;
-    if (event.target.matches(".claim") && ["Enter", " "].includes(event.key)) {
+
+  function onKey(event) {
+    const { target, key } = event;
+    if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
+    if (target.matches("input:not([type=checkbox]), textarea, select")) return;
+    const by = { n: 1, p: -1 }[key.toLowerCase()];
+    if (target.matches(OPENS_PROOF) && ["Enter", " "].includes(key)) {
       event.preventDefault();
-      select(event.target);
+      select(target);
       panel.focus({ preventScroll: true });
-    } else if (event.key === "Escape") close();
-    else if (event.key === "n") step(1);
-    else if (event.key === "p") step(-1);
-  });
-  const doubts = root.querySelector(DOUBTFUL);
-  for (const button of panel.querySelectorAll("[data-step]")) button.hidden = !doubts;
+    } else if (key === "Escape") close();
+    else if (by && panel.querySelector("[data-step]")) step(by);
+  }
+  document.addEventListener("keydown", onKey, { signal: app.signal });
+
+  for (const point of root.querySelectorAll(".point[data-s]")) point.tabIndex = 0;
+  const doubts = claims().filter(isDoubt).length;
+  for (const button of root.querySelectorAll("[data-step]")) button.hidden = !doubts;
+  root.querySelector(".verdicts [data-step]")?.replaceChildren(`Step through ${doubts} in doubt`);
+
+  return {
+    /** Opens a statement's proof, and says whether the report has it. */
+    open(id) {
+      const claim = claimOf(id);
+      if (!claim) return false;
+      reveal(claim);
+      claim.scrollIntoView({ block: "nearest" });
+      select(claim);
+      return true;
+    },
+    /** Shows a message in place of a proof. */
+    tell: (message) => fill(null, message),
+  };
+}
+
+/** On a narrow screen the proof lies over the lower part of the page. */
+function keepInSight(claim, panel) {
+  const style = getComputedStyle(panel);
+  if (style.position !== "fixed") return;
+  const free = innerHeight - parseFloat(style.maxHeight);
+  const { top, bottom, height } = claim.getBoundingClientRect();
+  if (top < 0 || bottom > free) scrollBy(0, top - Math.max((free - height) / 2, 0));
+}
+
+function verdict(statement, data) {
+  const name = verdictName(statement, data);
+  if (statement.accepted == null) {
+    return [el("p", {}, el("span", { className: `badge ${statement.verdict}` }, name)), el("p", { className: "reason" }, statement.reason)];
+  }
+  return [
+    el("p", {}, el("span", { className: "badge accepted" }, "accepted by a person")),
+    el("p", { className: "note", dir: "auto" }, statement.accepted),
+    el("p", { className: "facts" }, `The check’s own verdict: ${name}. ${statement.reason}`),
+  ];
 }
 
 function verdictName(statement, data) {
@@ -93,7 +167,8 @@ function verdictName(statement, data) {
 }
 
 /** A formula, and the cell or sentence that each of its figures is from. */
-function working({ formula, shown, operands }) {
+function working({ formula, shown, operands }, app) {
+  const shownPage = el("div");
   const scales = { 1e3: "in thousands", 1e6: "in millions", 1e9: "in billions" };
   const rows = operands.map((operand) => {
     const place = [
@@ -101,14 +176,19 @@ function working({ formula, shown, operands }) {
       operand.column !== operand.row && operand.column,
       operand.row && scales[operand.scale],
       operand.source ? `[${operand.source}]` : "From the question",
-      operand.page && `page ${operand.page}`,
+      operand.page && !app.page && `page ${operand.page}`,
     ];
+    const onclick = () => {
+      shownPage.replaceChildren(app.page(operand));
+      shownPage.scrollIntoView({ block: "nearest" });
+    };
+    const opener = app.page && operand.page && el("button", { type: "button", className: "quiet", onclick }, `Page ${operand.page}`);
     return el(
       "tr",
       {},
       el("th", { scope: "row" }, operand.name),
       el("td", {}, el("mark", {}, operand.text)),
-      el("td", { className: "facts" }, place.filter(Boolean).join(" · ")),
+      el("td", { className: "facts" }, place.filter(Boolean).join(" · "), opener),
     );
   });
   // In the formula, the letter after a figure is lowered, so that it cannot be taken for a citation.
@@ -118,21 +198,21 @@ function working({ formula, shown, operands }) {
     { className: "working" },
     el("p", { className: "formula" }, ...terms, " = ", el("strong", {}, shown)),
     rows.length && el("table", {}, el("tbody", {}, ...rows)),
+    shownPage,
   );
 }
 
 function premises(statement, data) {
   const items = statement.rests_on.map((id) => {
-    const at = data.statements.findIndex((other) => other.id === id);
-    const { verdict, text } = data.statements[at];
-    const button = el("button", { type: "button", className: `premise ${verdict}` }, text);
-    button.dataset.premise = at;
+    const { verdict, accepted, text } = data.statements.find((other) => other.id === id);
+    const button = el("button", { type: "button", className: `premise ${accepted == null ? verdict : "accepted"}` }, text);
+    button.dataset.premise = id;
     return el("li", {}, button);
   });
   return items.length ? [el("p", { className: "eyebrow" }, "It rests on"), el("ul", { className: "premises" }, ...items)] : [];
 }
 
-function evidence(quote, data, sourceText) {
+function evidence(quote, data, app) {
   const source = data.sources[quote.source - 1];
   const [before, after] = data.around?.[`${quote.source} ${quote.start} ${quote.end}`] ?? [];
   const mark = el("mark", {}, quote.text);
@@ -146,19 +226,26 @@ function evidence(quote, data, sourceText) {
     quote.ocr && "Read by OCR",
     source.retracted && "Retracted",
   ];
+  const page = quote.page && app.page?.(quote);
   const card = el(
     "section",
     { className: "evidence" },
     el("p", { className: "title" }, `[${source.number}] ${source.title}`),
     el("p", { className: "facts" }, facts.filter(Boolean).join(" · ")),
+    page,
     text,
     original(source, quote),
   );
-  sourceText?.(quote.source).then(
+  app.sourceText?.(quote.source).then(
     (stored) => {
       // Offsets count code points, and JavaScript's strings do not.
       const units = /[\ud800-\udbff]/.test(stored) ? Array.from(stored) : stored;
       const part = (from, to) => [...units.slice(Math.max(from, 0), to)].join("");
+      if (part(quote.start, quote.end) !== quote.text) {
+        // A later revision has given this number to another source.
+        if (page) page.remove();
+        return card.append(el("p", { className: "facts" }, "The report has changed. Reload it to see the rest of this source."));
+      }
       mark.before(part(quote.start - SHOWN_AROUND, quote.start));
       mark.after(part(quote.end, quote.end + SHOWN_AROUND));
       centre(text);
@@ -169,13 +256,13 @@ function evidence(quote, data, sourceText) {
 }
 
 function centre(text) {
-  text.scrollTop = text.querySelector("mark").offsetTop - 56;
+  text.scrollTop = text.querySelector("mark").offsetTop - Math.min(56, text.clientHeight / 4);
 }
 
 function original(source, quote) {
   if (!/^https?:\/\//i.test(source.url)) {
-    const place = source.url.replace(/^file:\/\/|^upload:\w+\//, "");
-    const readable = place.replace(/(%[0-9a-f]{2})+/gi, (run) => new URLSearchParams(`x=${run}`).get("x"));
+    const name = source.url.split("/").at(-1);
+    const readable = name.replace(/(%[0-9a-f]{2})+/gi, (run) => new URLSearchParams(`x=${run}`).get("x"));
     return el("p", { className: "facts" }, readable);
   }
   const words = quote.text.trim().split(/\s+/);
@@ -188,7 +275,7 @@ function original(source, quote) {
 }
 
 /** Sorting, filtering and showing rows a few at a time. Gives a function that shows a hidden one. */
-function liveTable(host) {
+function liveTable(host, memory) {
   const body = host.querySelector("tbody");
   const [filter, more, count] = ["input", ".more", ".count"].map((name) => host.querySelector(name));
   const rows = [...body.rows];
@@ -196,6 +283,7 @@ function liveTable(host) {
   let limit = ROWS_AT_A_TIME;
 
   function show() {
+    memory.filter = filter.value;
     const wanted = filter.value.trim().toLowerCase();
     let matching = 0;
     for (const row of rows) {
@@ -206,18 +294,23 @@ function liveTable(host) {
     count.textContent = wanted ? `${matching} of ${rows.length} rows` : `${rows.length} rows`;
   }
 
-  host.querySelector("thead").addEventListener("click", (event) => {
-    const head = event.target.closest("th");
-    const sign = head.ariaSort === "ascending" ? -1 : 1;
+  function sort(column, sign) {
+    const head = host.querySelector("thead tr").cells[column];
+    memory.sorted = [column, sign];
     for (const other of head.parentNode.cells) other.ariaSort = null;
     head.ariaSort = sign > 0 ? "ascending" : "descending";
     const key = (cell) => cell.dataset.value ?? cell.textContent;
     rows.sort((one, other) => {
-      const [a, b] = [one.cells[head.cellIndex], other.cells[head.cellIndex]];
+      const [a, b] = [one.cells[column], other.cells[column]];
       if (!key(a) || !key(b)) return !key(a) - !key(b); // what was not found comes last
       return sign * (a.matches(".number") ? key(a) - key(b) : order.compare(key(a), key(b)));
     });
     body.append(...rows);
+  }
+
+  host.querySelector("thead").addEventListener("click", (event) => {
+    const head = event.target.closest("th");
+    sort(head.cellIndex, head.ariaSort === "ascending" ? -1 : 1);
     show();
   });
   filter.addEventListener("input", show);
@@ -225,6 +318,8 @@ function liveTable(host) {
     limit *= 3;
     show();
   });
+  filter.value = memory.filter ?? "";
+  if (memory.sorted) sort(...memory.sorted);
   show();
   return (claim) => claim.closest("tr")?.removeAttribute("hidden");
 }

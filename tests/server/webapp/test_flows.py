@@ -1,16 +1,12 @@
-"""The web app in a real browser. With SCREENSHOTS set to a folder, each view is saved there."""
+"""Each kind of run, from its form to its report."""
 
-import os
 import re
 import threading
 from contextlib import closing
 from pathlib import Path
 
-import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 from standins import world
-from standins.browser import chromium, launched
 from standins.deployment import Process
 from standins.models import events
 from standins.server import Server
@@ -20,61 +16,9 @@ from standins.world import QUESTION
 from citewell.store.keys import Limits
 from citewell.store.runs import Store
 
+from .steps import exported, inspect, press
+
 HOSTILE = "<script>alert(1)</script><img src=//x.test/a onerror=alert(1)> [x](javascript:alert(1))"
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if chromium() is None:
-        assert not os.environ.get("TEST_EVERYTHING"), "Chromium is not installed."
-        pytest.skip("Chromium is not installed, so the web app is not tested.")
-    with launched() as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def api(launch, library, shared_model):
-    variables = {"CITEWELL_ALLOW_HOSTS": "127.0.0.1", **shared_model.variables}
-    return launch("serve", "--port", 0, "--docs", library, **variables).client()
-
-
-@pytest.fixture
-def page(browser, scripted):
-    with browser.new_context(viewport={"width": 1440, "height": 900}) as context:
-        page, faults = context.new_page(), []
-        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
-        page.on("pageerror", lambda error: faults.append(str(error)))
-        page.on("dialog", lambda box: box.accept() if box.type == "confirm" else faults.append(box))
-        page.on("request", lambda r: "x.test" in r.url.split("?")[0] and faults.append(r.url))
-        page.faults = faults
-        yield page
-    assert faults == []
-
-
-def inspect(page, name):
-    """No serious accessibility finding and no sideways scrolling, on a desk and on a dark phone."""
-    for size, width, scheme in (("phone", 390, "dark"), ("desk", 1440, "light")):
-        page.set_viewport_size({"width": width, "height": 900})
-        page.emulate_media(color_scheme=scheme)
-        if folder := os.environ.get("SCREENSHOTS"):
-            page.screenshot(path=f"{folder}/{name}-{size}.png", caret="initial")
-        found = Axe().run(page, options={"preload": False}).response["violations"]
-        serious = [v for v in found if v["impact"] in ("serious", "critical")]
-        assert [(v["id"], v["nodes"][0]["html"]) for v in serious] == []
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
-
-
-def press(page, name):
-    page.get_by_role("button", name=name).first.click()
-
-
-def exported(page, label):
-    page.get_by_text("Export", exact=True).click()
-    with page.expect_download() as download:
-        press(page, label)
-    download.value.save_as(path := Path(download.value.suggested_filename).absolute())
-    return path
 
 
 def test_ask_clarify_review_reload_read_and_export(page, api, scripted):

@@ -1,0 +1,66 @@
+"""One browser, model and server for all of the app's tests."""
+
+import os
+from contextlib import ExitStack
+from functools import cache
+
+import pytest
+from playwright.sync_api import expect
+from standins import world
+from standins.browser import chromium, launched
+from standins.deployment import Process
+from standins.models import Model
+from standins.server import Server
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="package")
+def browser():
+    if chromium() is None:
+        assert not os.environ.get("TEST_EVERYTHING"), "Chromium is not installed."
+        pytest.skip("Chromium is not installed, so the web app is not tested.")
+    with launched() as running:
+        yield running
+
+
+@pytest.fixture(scope="package")
+def shared_model():
+    standin = Model(world.script())
+    with Server(standin) as server:
+        standin.variables = {"OPENAI_API_KEY": standin.key, "OPENAI_BASE_URL": f"{server.url}/v1"}
+        yield standin
+
+
+@pytest.fixture(scope="package")
+def shared_server(tmp_path_factory, shared_model):
+    """Starts the server at the first call, which must come from an isolated test."""
+    folder = tmp_path_factory.mktemp("app")
+    own = {"CITEWELL_ALLOW_HOSTS": "127.0.0.1", "CITEWELL_HOME": str(folder / "home")}
+    arguments = ("serve", "--port", 0, "--docs", world.write_folder(folder / "library"))
+    with ExitStack() as stack:
+
+        @cache
+        def client():
+            env = os.environ | own | shared_model.variables
+            return stack.enter_context(Process(*arguments, env=env)).client()
+
+        yield client
+
+
+@pytest.fixture
+def api(isolated, shared_server):
+    return shared_server()
+
+
+@pytest.fixture
+def page(browser, scripted):
+    with browser.new_context(viewport={"width": 1440, "height": 900}) as context:
+        page, faults = context.new_page(), []
+        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("dialog", lambda box: box.accept() if box.type == "confirm" else faults.append(box))
+        page.on("request", lambda r: "x.test" in r.url.split("?")[0] and faults.append(r.url))
+        page.faults = faults
+        yield page
+    assert faults == []
