@@ -166,7 +166,7 @@ class _Catalogue:
 
     def resolve(self, cites: Iterable[Cite], position: int) -> _Cited:
         numbers, missing = [], []
-        authors: dict[int, tuple[str, ...]] = {}
+        authors: dict[int, str] = {}
         places: dict[int, list[Pages | None]] = {}
         for cite in dict.fromkeys(cites):
             _, found, pages = self._labelled(cite.label, position)
