@@ -127,6 +127,8 @@ def test_an_accepted_statement_keeps_its_verdict_and_reads_as_accepted(store, ed
     )
     assert "before [1]. **(accepted by a person)**" in new.markdown and "⚠" not in new.markdown
     assert "4 of 5 statements" in new.markdown and "The operator confirmed it." in new.markdown
+    before, after = ("".join(each.brief.action_items) for each in (old, new))
+    assert "Verify before use" in before and "Verify before use" not in after
     assert edit(old, "s2", "Output rose 31%.").statements[1].accepted is None
 
 

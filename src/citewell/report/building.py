@@ -6,7 +6,7 @@ from urllib.parse import unquote, urlsplit
 
 from citewell.domain.body import Body, Element, Line, Run, Section, bullets, label
 from citewell.domain.documents import UPLOAD
-from citewell.domain.drafts import Part
+from citewell.domain.drafts import Part, Sentence
 from citewell.domain.report import FAILING, Brief, Problem, Report, Source
 from citewell.report import escaping
 from citewell.report.account import account
@@ -122,6 +122,10 @@ def _entry(source: Source, pages: Sequence[int]) -> Line:
     return [*where, *(Run(f". {detail.rstrip('.')}") for detail in details if detail)]
 
 
+def _is_in_doubt(sentence: Sentence) -> bool:
+    return sentence.verdict in FAILING and sentence.accepted is None
+
+
 def _brief(parts: Sequence[Part], gaps: Sequence[str], sources: Sequence[Source]) -> Brief:
     """Made of the report's own checked sentences, so that it can add no claim."""
     steps = [part for part in parts if part.task]
@@ -131,12 +135,12 @@ def _brief(parts: Sequence[Part], gaps: Sequence[str], sources: Sequence[Source]
         if not part.task and (texts := [s.text for s in part.sentences if s.verdict == "supported"])
     ]
     opening, *rest = sound or [[]]
-    doubtful = [s.text for part in parts for s in part.sentences if s.verdict in FAILING]
+    doubtful = [s.text for part in parts for s in part.sentences if _is_in_doubt(s)]
     actions = [
         *(
             " ".join(sentence.text for sentence in step.sentences)
             for step in steps
-            if not any(sentence.verdict in FAILING for sentence in step.sentences)
+            if not any(map(_is_in_doubt, step.sentences))
         ),
         *(f"Look elsewhere for: {gap}" for gap in gaps),
         *(f"Verify before use: {text}" for text in doubtful),

@@ -111,5 +111,5 @@ def _owner(context: Context) -> str:
 def _result(service: Service, owner: str, run_id: str, quotes: bool) -> Result:
     report = service.report(owner, run_id)
     shown = {"id", "status", "markdown", "usage"} | ({"statements", "sources"} if quotes else set())
-    doubtful = sum(statement.verdict in FAILING for statement in report.statements)
+    doubtful = sum(statement.standing in FAILING for statement in report.statements)
     return report.model_dump(mode="json", include=shown) | {"doubtful_statements": doubtful}

@@ -1,5 +1,6 @@
 """The export menu, and the files that a check takes and gives back."""
 
+import docx
 from playwright.sync_api import expect
 from standins import world
 from standins.server import Server
@@ -8,17 +9,21 @@ from standins.tavily import site
 from .steps import exported, inspect, open_report, press
 
 
+def in_word(page):
+    return "\n".join(each.text for each in docx.Document(exported(page, "Word")).paragraphs)
+
+
 def test_an_export_has_the_chosen_style_and_appendix(page, api, scripted):
     open_report(page, api, scripted, "The plant opened in 2011 [{plant}].")
-    plain = exported(page, "Markdown").read_text()
+    plain = in_word(page)
     page.get_by_text("Export", exact=True).click()
     expect(page.get_by_text("Your own file")).to_be_hidden()
     page.get_by_label("Citations").select_option("Author and year")
-    page.get_by_label("Add an appendix").check()
+    page.get_by_label("an appendix").check()
     inspect(page, "export")
     page.keyboard.press("Escape")
-    chosen = exported(page, "Markdown").read_text()
-    assert "2011 [1]" in plain and "2011 [1]" not in chosen
+    chosen = in_word(page)
+    assert "opened in 2011." in plain and "opened in 2011 (" in chosen
     assert "run by Orle Energy" in chosen and "run by Orle Energy" not in plain
     assert exported(page, "JSON").suffix == ".json"
 

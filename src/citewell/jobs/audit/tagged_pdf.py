@@ -20,6 +20,8 @@ _ELEMENTS = {
 }
 # A line may break after these signs without a space.
 _UNSPACED_BREAK = re.compile(r"(?<=\S[-–/])\r\n|(?<=[\u200b\u2e80-\ud7ff\uff00-\uffef])\r\n|\u200b")
+# A source's address has a line of its own, and is still a part of its entry.
+_ADDRESS_BENEATH = re.compile(r"<p>(<a [^<>]*>[^<>]*</a>)\s*</p>$")
 _HYPHENS = str.maketrans("\x02\ufffe", "--")
 
 
@@ -112,6 +114,7 @@ def _html(node: _Node, notes: list[str]) -> str:
         notes.append(inner)
         return f"[^{len(notes)}]"
     if node.kind == "LBody":  # its first paragraph goes on after the item's number
+        inner = _ADDRESS_BENEATH.sub(r" \1", inner)
         return inner.replace("<p>", "", 1).replace("</p>", "", 1) if inner[:3] == "<p>" else inner
     tag = _ELEMENTS.get(node.kind)
     return f"<{tag}>{inner}</{tag}>" if tag else inner
