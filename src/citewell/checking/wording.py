@@ -15,6 +15,8 @@ _TOKEN = re.compile(
 _ENDING = re.compile(
     r"(?<=...)(?:ations?|ings?|ments?|ers?|ors?|ions?|ied|ies|ed|es|ly|al|(?<!s)s|e|y)$"
 )
+# "Suspension", "expansion" and "extension" have the stems of their verbs.
+_NOUN_OF_VERB_IN_ND = re.compile(r"(?<=...[ae]n)sions?$")
 _BREAKS = frozenset((*",;:()—", "and", "but", "while", "whereas", "although", "though", "or"))
 _FILLERS = words.STOPWORDS | {"according", "said", "says", "including", "however", "one", "known"}
 # Between figures these carry the meaning: "from 10 to 20" is not "to 10 from 20".
@@ -37,6 +39,7 @@ def stem(word: str) -> str:
         return ""
     if folded[0].isdecimal():
         return word.replace(",", "")
+    folded = _NOUN_OF_VERB_IN_ND.sub("d", folded)
     return re.sub(r"(.)\1$", r"\1", _ENDING.sub("", folded))[:STEM_LETTERS]
 
 
