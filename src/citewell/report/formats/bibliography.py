@@ -10,6 +10,7 @@ from urllib.parse import quote, unquote, urlsplit
 
 from citewell.domain.report import Report, Source
 from citewell.net.urls import is_web
+from citewell.reading.periods import periods
 from citewell.report.citations import DOUBTS
 from citewell.report.formats.pages import clean, statements_of
 
@@ -158,7 +159,7 @@ def _date(written: str) -> list[int]:
 
 def _period_year(source: Source) -> list[int]:
     """An undated annual report is cited by the year that it covers."""
-    return [int(year) for year in re.findall(r"\b(?:19|20)[0-9]{2}\b", source.period or "")[:1]]
+    return [period.year for period, _ in periods(source.period or "")][:1]
 
 
 def _key(source: Source, date: list[int]) -> str:
