@@ -11,6 +11,7 @@ import pytest
 from standins import providers, reuse, world
 from standins.commands import Command
 from standins.deployment import Process
+from standins.installed import require
 from standins.models import Model
 from standins.postgres import Postgres, programs
 from standins.server import Reply, Server
@@ -174,9 +175,7 @@ def cli(request):
 
 @pytest.fixture(scope="session")
 def postgres():
-    if programs() is None:
-        assert not os.environ.get("TEST_EVERYTHING"), "Postgres is not installed."
-        pytest.skip("Postgres is not installed, so only SQLite is tested.")
+    require(programs(), "Postgres", "only SQLite is tested")
     with Postgres() as server:
         yield server
 

@@ -1,7 +1,6 @@
 import pytest
 from standins import world
-from standins.models import Model
-from standins.server import Server
+from standins.served_model import served_model
 
 
 @pytest.fixture(scope="module")
@@ -11,10 +10,7 @@ def library(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def shared_model():
-    """A scripted model for processes that outlive a test. `variables` point them at it."""
-    standin = Model(world.script())
-    with Server(standin) as server:
-        standin.variables = {"OPENAI_API_KEY": standin.key, "OPENAI_BASE_URL": f"{server.url}/v1"}
+    with served_model() as standin:
         yield standin
 
 

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -11,6 +10,7 @@ import openpyxl
 import pypdfium2
 import pytest
 from standins import client_reports, reports, world
+from standins.installed import require
 
 from citewell import Researcher, UsageError
 from citewell.domain.report import Calculation, Operand
@@ -141,9 +141,7 @@ def test_so_has_a_cell():
 
 
 def test_libreoffice_opens_the_word_files_and_workbooks(tmp_path):
-    if not (program := shutil.which("soffice")):
-        assert not os.environ.get("TEST_EVERYTHING"), "LibreOffice is not installed."
-        pytest.skip("LibreOffice is not installed, so Word files and workbooks are not opened.")
+    program = require(shutil.which("soffice"), "LibreOffice", "no Word file or workbook is opened")
     written = client_reports.written()
     files = {
         "numbered.docx": (written, Layout(appendix=True), "Orle Energy outlook [2], p. 2."),

@@ -9,26 +9,22 @@ from playwright.sync_api import expect
 from standins import world
 from standins.browser import chromium, launched
 from standins.deployment import Process
-from standins.models import Model
-from standins.server import Server
+from standins.installed import require
+from standins.served_model import served_model
 
 expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="package")
 def browser():
-    if chromium() is None:
-        assert not os.environ.get("TEST_EVERYTHING"), "Chromium is not installed."
-        pytest.skip("Chromium is not installed, so the web app is not tested.")
+    require(chromium(), "Chromium", "the web app is not tested")
     with launched() as running:
         yield running
 
 
 @pytest.fixture(scope="package")
 def shared_model():
-    standin = Model(world.script())
-    with Server(standin) as server:
-        standin.variables = {"OPENAI_API_KEY": standin.key, "OPENAI_BASE_URL": f"{server.url}/v1"}
+    with served_model() as standin:
         yield standin
 
 
