@@ -274,6 +274,16 @@ def test_an_estimate_takes_a_cited_figure_only_from_its_source(docs, model, cite
     assert shown in report.statements[1].text
 
 
+@pytest.mark.parametrize(
+    ("rows", "shown"), [("2 billion", "400 million"), ("2000", "(not calculated)")]
+)
+def test_a_scale_never_rounds_a_result_away(docs, model, rows, shown):
+    estimate = f"Assuming a fifth, expect {{{{= {rows} * 0.2 | 0}}}} million rows. [J]"
+    verdicts = answering({"Assuming": ("advice",)})
+    report, _ = ask(docs, model, f"{ROSE} [{{plant}}]. {estimate}", verdicts=verdicts)
+    assert f"expect {shown} rows" in report.statements[1].text
+
+
 def test_a_calculation_that_the_judge_takes_for_an_estimate_holds(docs, model):
     estimate = "Assuming even tides, the plant produced {{= 412 [{plant}] / 12 | 0}} a month. [J]"
     report, _ = ask(docs, model, estimate, verdicts=answering({"Assuming": ("advice",)}))

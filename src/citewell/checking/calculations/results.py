@@ -138,6 +138,8 @@ def written(amount: Amount, form: ResultForm) -> tuple[Decimal, str, str]:
     words = own if own and amount.is_money else rest or own
     scale = form.scale or _fitting_scale(amount)
     digits = _digits(abs(amount.value) / SCALES.get(scale, 1), form.places)
+    if scale and amount.value and not digits.strip("0."):
+        raise FormulaError(f"Its result is not zero, but would be written as {digits} {scale}.")
     sign = _SIGNS.get(currency, currency)
     text = f"{sign}{' ' * sign[-1:].isalpha()}{digits} {scale}".strip()
     text += words if words.startswith("/") else f" {words}".rstrip()
