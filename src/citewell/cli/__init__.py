@@ -37,6 +37,7 @@ for command in (
     ask.ask,
     ask.resume,
     table.table,
+    table.extend,
     check.check,
     edit.edit,
     refresh.refresh,

@@ -60,6 +60,7 @@ class Items(Frozen):
 class Datum(Frozen):
     value: Value
     unit: str | None = None
+    scale: int = 1  # in which it is shown
     verdict: Verdict
     accepted: bool = False  # by a person
 

@@ -51,6 +51,9 @@ class Options(Frozen):
     audit: str | None = None  # the file that is checked, in a run that checks one
     offline: bool = False
     columns: list[Column] | None = None  # in a run that makes a table; none are then chosen for it
+    per_document: bool = False  # the table has a row for each document
+    rows: list[str] = []  # the subjects that were named for it
+    extends: str | None = None  # the id of the run whose table gets more columns or rows
     refreshes: str | None = None  # the id of the run that is brought up to date
     queries: list[str] = []  # with which that run searched
 

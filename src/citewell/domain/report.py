@@ -21,6 +21,9 @@ StatementKind = Literal["fact", "calculation", "judgement"]
 UNREAD_SHOWN = 5
 Confidence = Literal["high", "medium", "low"]
 ColumnType = Literal["text", "number", "date", "boolean"]
+# A list has the rows that a sweep found. The others are matrices, whose rows were given.
+TableKind = Literal["list", "documents", "subjects"]
+Blank = Literal["not_stated", "not_looked_for", "not_calculated"]
 ChangeKind = Literal[
     "confirmed", "changed", "contradicted", "retracted", "source_gone", "unreachable", "new"
 ]
@@ -178,11 +181,14 @@ class Contradiction(Frozen):
 class Column(Frozen):
     name: str
     type: ColumnType = "text"
+    formula: str = ""  # over other columns: "[net income] / [revenue] | %, 1"
 
 
 class Cell(Frozen):
     value: Value  # a date is ISO 8601, as precise as the source is
     unit: str | None = None  # of a number, such as USD or %
+    scale: int = 1  # in which its source gives a number. It is already applied to `value`
+    period: str | None = None  # that a number is for, such as "fiscal 2022"
     statement: Statement
 
 
@@ -190,9 +196,15 @@ class Row(Frozen):
     """A column with two cells has a conflict. One with none, and none `failed`, was not found."""
 
     subject: str
+    event: str = ""  # what tells two rows of one subject apart, such as "Series B"
     statement: Statement
     cells: dict[str, list[Cell]] = {}
     failed: dict[str, list[Cell]] = {}  # values that were read, and failed their check
+    blanks: dict[str, Blank] = {}  # why a column has no value, where that is known
+
+    @property
+    def label(self) -> str:
+        return f"{self.subject} ({self.event})" if self.event else self.subject
 
 
 class Estimate(Frozen):
@@ -216,10 +228,17 @@ class Coverage(Frozen):
 
 
 class Table(Frozen):
+    kind: TableKind = "list"
     conditions: list[str] = []
     columns: list[Column] = []
     rows: list[Row] = []
     coverage: Coverage = Coverage()
+    cautions: dict[str, str] = {}  # by column, such as that it mixes currencies
+
+    def cell_statements(self) -> list[Statement]:
+        """Of the values that held, and of those that failed."""
+        columns = (own for row in self.rows for own in (*row.cells.values(), *row.failed.values()))
+        return [cell.statement for own in columns for cell in own]
 
 
 class Change(Frozen):
@@ -298,6 +317,9 @@ class Report(Frozen):
 
     def all_statements(self) -> list[Statement]:
         """Its own, then those of its table's cells, whether they held or failed."""
-        rows = self.table.rows if self.table else []
-        columns = (own for row in rows for own in (*row.cells.values(), *row.failed.values()))
-        return [*self.statements, *(cell.statement for own in columns for cell in own)]
+        return [*self.statements, *(self.table.cell_statements() if self.table else ())]
+
+    def counted_statements(self) -> list[Statement]:
+        """Those that its account of the checks is about. A matrix states things only in cells."""
+        is_matrix = self.table and self.table.kind != "list"
+        return self.table.cell_statements() if self.table and is_matrix else self.statements

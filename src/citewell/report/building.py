@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 from citewell.domain.body import Body, Element, Line, Run, Section, bullets, label
 from citewell.domain.documents import UPLOAD
 from citewell.domain.drafts import Part, Sentence
-from citewell.domain.report import FAILING, Brief, Problem, Report, Source
+from citewell.domain.report import FAILING, Brief, Problem, Report, Source, Statement
 from citewell.report import escaping
 from citewell.report.account import account
 from citewell.report.citations import Citations
@@ -24,16 +24,22 @@ _READ_NOTES = {
 
 
 def with_body(
-    report: Report, parts: Sequence[Part], citations: Citations, title: str = ""
+    report: Report,
+    parts: Sequence[Part],
+    citations: Citations,
+    title: str = "",
+    cells: Sequence[Statement] | None = None,
 ) -> Report:
+    """The `cells` of a matrix are what its checks and its sources' pages are about."""
     notes = [part.block for part in parts if part.block and part.role == "checks"]
     blocks = citations.blocks([part for part in parts if not (part.block and part.role)])
     statements, sources = citations.statements, citations.sources
     pages: dict[int, set[int]] = {source.number: set() for source in sources}
-    for quote in (quote for statement in statements for quote in statement.quotes):
+    counted = statements if cells is None else cells
+    for quote in (quote for statement in counted for quote in statement.quotes):
         pages[quote.source] |= {quote.page} if quote.page else set()
     entries = [_entry(source, sorted(pages[source.number])) for source in sources]
-    blocks += [] if citations.pending else [account(statements, notes)]
+    blocks += [] if citations.pending else [account(counted, notes)]
     blocks += [*problem_section(report.problems), source_section(entries, "Nothing was cited.")]
     brief = _brief(parts, report.gaps, sources)
     stated = report.model_copy(

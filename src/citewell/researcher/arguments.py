@@ -73,6 +73,7 @@ def refreshing(report: Report, options: Options, topics: Sequence[str]) -> Optio
         raise UsageError(f"Run {report.id} is {report.status}. Resume it before refreshing it.")
     update = {
         "refreshes": report.id,
+        "extends": None,
         "queries": options.queries or list(topics) or [report.question],
         "docs": [path for path in options.docs if Path(path).exists()],
     }

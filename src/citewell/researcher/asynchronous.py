@@ -131,16 +131,42 @@ class AsyncResearcher:
         return Embedded(options, wiring.settings, wiring.open, self._tell, tidy).compile()
 
     async def table(
-        self, question: str, columns: Iterable[str | Column] = (), **caps: Unpack[Caps]
+        self,
+        question: str,
+        columns: Iterable[str | Column] = (),
+        *,
+        per_document: bool = False,
+        rows: Iterable[str] = (),
+        **caps: Unpack[Caps],
     ) -> Report:
         """Find all that answers a list question. The report's `table` has rows and coverage.
 
-        A column is `NAME` or `NAME:TYPE`, with text, number, date or boolean as its type.
+        With `per_document`, or with `rows` that name subjects, each of those gets a row instead.
+        A column is `NAME`, `NAME:TYPE` with text, number, date or boolean as its type, or
+        `NAME = FORMULA` over other columns.
         """
-        from citewell.jobs.table.columns import parse_columns
+        from citewell.jobs.table.requests import tabling
 
-        question, wanted = tidy(question), Options(columns=parse_columns(columns or ()))
+        question, wanted = tidy(question), tabling(columns or (), per_document, rows or ())
         return await self._start(question, self._options(wanted, caps, Caps), self._tell)
+
+    async def extend(
+        self,
+        run_id: str,
+        columns: Iterable[str | Column] = (),
+        *,
+        rows: Iterable[str] = (),
+        **caps: Unpack[Caps],
+    ) -> Report:
+        """A new run with this one's table, and more columns or rows. It pays only for those."""
+        from citewell.jobs.table.requests import extending
+
+        with closing(Store.of(self._wiring.settings)) as store:
+            earlier = store.report(store.find(run_id))
+            wanted = extending(earlier, store.options(earlier.id), columns or (), rows or ())
+            options = self._options(wanted, caps, Caps)
+            run_id = store.create(earlier.question, options, store.documents(earlier.id).values())
+            return await self._driver(store).advance(run_id, options, self._tell)
 
     async def refresh(self, run_id: str, **caps: Unpack[Caps]) -> Report:
         """A new run that brings this one up to date. Its `changes` say what is different."""

@@ -82,10 +82,28 @@ class Researcher:
         return _drain(self._async.stream_resume(run_id, approved, feedback, pause=pause, **caps))
 
     def table(
-        self, question: str, columns: Iterable[str | Column] = (), **caps: Unpack[Caps]
+        self,
+        question: str,
+        columns: Iterable[str | Column] = (),
+        *,
+        per_document: bool = False,
+        rows: Iterable[str] = (),
+        **caps: Unpack[Caps],
     ) -> Report:
-        """Find all that answers a list question. See `AsyncResearcher.table`."""
-        return _wait(lambda: self._async.table(question, columns, **caps))
+        """A table of all that answers a question, or a matrix. See `AsyncResearcher.table`."""
+        table = self._async.table
+        return _wait(lambda: table(question, columns, per_document=per_document, rows=rows, **caps))
+
+    def extend(
+        self,
+        run_id: str,
+        columns: Iterable[str | Column] = (),
+        *,
+        rows: Iterable[str] = (),
+        **caps: Unpack[Caps],
+    ) -> Report:
+        """A new run with this one's table, and more columns or rows. It pays only for those."""
+        return _wait(lambda: self._async.extend(run_id, columns, rows=rows, **caps))
 
     def refresh(self, run_id: str, **caps: Unpack[Caps]) -> Report:
         """A new run that brings this one up to date. Its `changes` say what is different."""

@@ -92,6 +92,9 @@ class Wiring:
             catchall_api.check_usable(self.settings)
         for path in options.docs:
             self._folder(path)
+        given = options.docs or options.urls or options.uploads or options.refreshes
+        if options.per_document and not given:
+            raise UsageError("--per-document needs documents. Give them with --docs or --url.")
         if options.model_search:
             names.check_searches(options.models.get("research", names.NONE))
         if options.answer_schema is not None and options.models.get("summary") == names.NONE:

@@ -68,11 +68,17 @@ def mcp_server(service: Service, feed: Feed) -> MCPServer:
 
     @tool
     async def table(
-        question: str, context: Context, columns: list[str] | None = None, wait: bool = True
+        question: str,
+        context: Context,
+        columns: list[str] | None = None,
+        wait: bool = True,
+        per_document: bool = False,
+        rows: list[str] | None = None,
     ) -> Result:
-        """Find all that answers a list question. A column is NAME, or NAME:TYPE with the type
-        text, number, date or boolean."""
-        request = requests.Tabling.model_validate({"topic": question, "columns": columns or []})
+        """Find all that answers a list question, or fill a row for each document or for each name
+        in `rows`. A column is NAME, or NAME:TYPE with the type text, number, date or boolean."""
+        shape = {"columns": columns or [], "per_document": per_document, "rows": rows or []}
+        request = requests.Tabling.model_validate({"topic": question, **shape})
         return await run(service.table, request, wait, context)
 
     @tool

@@ -68,8 +68,16 @@ def research(body: requests.Research, service: Runs, owner: Owner, once: Once = 
 
 @router.post("/table", status_code=202)
 def table(body: requests.Tabling, service: Runs, owner: Owner, once: Once = None) -> Accepted:
-    """Start a table of all that answers a list question."""
+    """Start a table: of all that answers a list question, or with a row for each given one."""
     return _accepted(service, service.table(owner, body, once))
+
+
+@router.post("/research/{thread_id}/extend", status_code=202)
+def extend(
+    thread_id: Id, body: requests.Extending, service: Runs, owner: Owner, once: Once = None
+) -> Accepted:
+    """Start a new run that adds columns or rows to a table. It pays only for the new cells."""
+    return _accepted(service, service.extend(owner, thread_id, body, once))
 
 
 @router.post("/check", status_code=202)

@@ -13,7 +13,7 @@ from citewell.domain.options import Options
 from citewell.domain.report import Report
 from citewell.domain.unfinished import can_go_on, spent_caps
 from citewell.jobs.interrupted import mark_killed, so_far, stopped
-from citewell.jobs.table.columns import parse_columns
+from citewell.jobs.table.requests import extending, tabling
 from citewell.researcher.arguments import following, refreshing, tidy
 from citewell.service import requests
 from citewell.service.capabilities import Capabilities
@@ -48,9 +48,15 @@ class Service:
         return self._searching(owner, request, base.model_copy(update=how), having, once)
 
     def table(self, owner: str, request: requests.Tabling, once: str | None = None) -> str:
-        return self._searching(
-            owner, request, Options(columns=parse_columns(request.columns)), [], once
-        )
+        wanted = tabling(request.columns, request.per_document, request.rows)
+        return self._searching(owner, request, wanted, [], once)
+
+    def extend(self, owner: str, run_id: str, request: requests.Extending, once: str | None) -> str:
+        store, earlier = self.store, self.report(owner, run_id)
+        wanted = extending(earlier, store.options(run_id), request.columns, request.rows)
+        options = self.capabilities.spending(request, wanted)
+        having = store.documents(run_id).values()
+        return self._started(self._create(owner, earlier.question, options, having, request, once))
 
     def check(self, owner: str, request: requests.Checking, once: str | None = None) -> str:
         from citewell.jobs.audit.job import require_type
@@ -159,7 +165,8 @@ class Service:
     ) -> str:
         served = Served(owner)
         if once:
-            asked = json.dumps([type(request).__name__, options.refreshes, request.model_dump()])
+            earlier = options.refreshes or options.extends
+            asked = json.dumps([type(request).__name__, earlier, request.model_dump()])
             served = Served(owner, sha256(json.dumps([owner, once])), sha256(asked))
         return self.store.create(question, options, having, served)
 

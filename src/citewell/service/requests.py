@@ -11,6 +11,8 @@ MAX_PASTED_CHARACTERS = 500_000
 
 Name = Annotated[str, Field(max_length=200, pattern=r"^[^\x00-\x1f]*$")]
 Names = Annotated[list[Name], Field(max_length=100)]
+Columns = Annotated[list[Annotated[str, Field(max_length=1000)]], Field(max_length=100)]
+Rows = Annotated[list[Name], Field(max_length=2000)]
 Text = Annotated[str, Field(min_length=1, max_length=MAX_QUESTION_CHARACTERS)]
 
 
@@ -52,7 +54,14 @@ class Research(Searching):
 
 
 class Tabling(Searching):
-    columns: Names = Field([], description="Each is NAME or NAME:TYPE.")
+    columns: Columns = Field([], description="Each is NAME, NAME:TYPE or NAME = FORMULA.")
+    per_document: bool = Field(False, description="A row for each document.")
+    rows: Rows = Field([], description="The subjects, each of which gets a row.")
+
+
+class Extending(Spending):
+    columns: Columns = []
+    rows: Rows = []
 
 
 class Checking(Spending):

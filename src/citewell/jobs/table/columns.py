@@ -1,39 +1,69 @@
 """The columns that a caller asks for, checked."""
 
-from collections.abc import Iterable
+import difflib
+import re
+from collections.abc import Iterable, Sequence
 from typing import get_args
 
+from citewell.checking.calculations.formula import FormulaError
 from citewell.domain.errors import UsageError, unknown_name
 from citewell.domain.report import Column, ColumnType
 from citewell.report.escaping import one_line
+from citewell.report.tables import formulas
 
 MOST_COLUMNS = 20
-LONGEST_NAME = 80
+LONGEST_NAME = 300
 TYPES = get_args(ColumnType)
 
 
-def parse_columns(given: Iterable[str | Column] | str) -> list[Column]:
-    """Each is `NAME`, `NAME:TYPE` or a `Column`."""
-    columns: dict[str, Column] = {}
-    for column in map(_column, [given] if isinstance(given, str) else given):
-        if column.name.casefold() in columns:
+def parse_columns(
+    given: Iterable[str | Column] | str, having: Sequence[Column] = ()
+) -> list[Column]:
+    """Each is `NAME`, `NAME:TYPE`, `NAME = FORMULA` or a `Column`, to follow those in `having`."""
+    asked = [_column(each) for each in ([given] if isinstance(given, str) else given)]
+    if (count := len(having) + len(asked)) > MOST_COLUMNS:
+        raise UsageError(f"A table has at most {MOST_COLUMNS} columns, not {count}.")
+    names = [column.name.partition("=")[0].strip() for column in asked]
+    names += [column.name for column in having]
+    columns = [
+        _with_formula(column, [*names[:at], *names[at + 1 :]]) for at, column in enumerate(asked)
+    ]
+    seen: set[str] = set()
+    for column in (*having, *columns):
+        if column.name.casefold() in seen:
             raise UsageError(f"The column {column.name!r} is given twice. Drop or rename one.")
-        columns[column.name.casefold()] = column
-    if len(columns) > MOST_COLUMNS:
-        raise UsageError(f"A table has at most {MOST_COLUMNS} columns, not {len(columns)}.")
-    return list(columns.values())
+        seen.add(column.name.casefold())
+    try:
+        formulas.in_order([*having, *columns])
+    except FormulaError as error:
+        raise UsageError(f"{error} Change one of their formulas.") from None
+    return columns
 
 
 def _column(given: object) -> Column:
     if isinstance(given, Column):
-        given = f"{given.name}:{given.type}"
+        given = f"{given.name}{' = ' * bool(given.formula)}{given.formula}:{given.type}"
     if not isinstance(given, str):
         raise UsageError(f"A column is NAME or NAME:TYPE, such as 'amount:number', not {given!r}.")
-    name, _, kind = given.rpartition(":") if ":" in given else (given, "", "text")
-    name, kind = one_line(name.encode(errors="replace").decode()), kind.strip().lower()
+    name, kind = given, "text"
+    if typed := re.fullmatch(r"(.*):(\s*)(\w*)\s*", given, re.DOTALL):
+        # In "Risk: summary", the colon is a part of the name.
+        word = typed[3].lower()
+        if not typed[2] or difflib.get_close_matches(word, TYPES, cutoff=0.75):
+            name, kind = typed[1], word
+    name = one_line(name.encode(errors="replace").decode())
     if kind not in TYPES:
         error = unknown_name("column type", kind, TYPES)
         raise UsageError(f"{error} The types are {', '.join(TYPES)}.")
     if not 0 < len(name) <= LONGEST_NAME:
         raise UsageError(f"A column needs a name of 1 to {LONGEST_NAME} characters: {given!r}.")
     return Column.model_validate({"name": name, "type": kind})
+
+
+def _with_formula(column: Column, others: Sequence[str]) -> Column:
+    """What is no formula over the other columns stays in the name, for a model to follow."""
+    name, _, written = (part.strip() for part in column.name.partition("="))
+    if name and (formula := formulas.bracketed(written, list(filter(None, others)))):
+        kind = "number" if column.type == "text" else column.type
+        return Column(name=name, type=kind, formula=formula)
+    return column

@@ -60,35 +60,41 @@ def _is_about(statement: Statement, subject: str) -> bool:
     return any(re.search(rf"\b{name}\b(?! [A-Z])", statement.text) for name in names)
 
 
-def _shown(value: Value, unit: str | None) -> str:
-    return _bare(values.shown(value, unit))
+def _shown(value: Value, unit: str | None, scale: int = 1) -> str:
+    return _bare(values.shown(value, unit, scale))
 
 
 def _shows_its_data(cell: GridCell) -> bool:
     plain = text_of(run for run in cell.runs if run.style in ("", "code"))
     marks = [run.target for run in cell.runs if run.style == "mark"]
-    return _bare(plain) == "".join(_shown(d.value, d.unit) for d in cell.data) and marks == [
-        datum.standing for datum in cell.data if datum.standing != "supported"
-    ]
+    data = "".join(_shown(d.value, d.unit, d.scale) for d in cell.data)
+    doubts = [datum.standing for datum in cell.data if datum.standing != "supported"]
+    return _bare(plain) == data and marks == doubts
 
 
 def _are(cell: GridCell, held: Sequence[Cell]) -> bool:
     cited = {run.text for run in cell.runs if run.style == "citation"}
-    return cited == {f"[{q.source}]" for each in held for q in each.statement.quotes} and [
-        (_shown(datum.value, datum.unit), datum.standing) for datum in cell.data
-    ] == [(_shown(each.value, each.unit), each.statement.standing) for each in held]
+    periods = _bare(text_of(run for run in cell.runs if run.style == "italic" and run.statement))
+    return (
+        cited == {f"[{q.source}]" for each in held for q in each.statement.quotes}
+        and periods == _bare("".join(f"({each.period})" for each in held if each.period))
+        and [(_shown(datum.value, datum.unit), datum.standing) for datum in cell.data]
+        == [(_shown(each.value, each.unit), each.statement.standing) for each in held]
+    )
 
 
 def _is_in_evidence(datum: Datum, statement: Statement, cited: Sequence[Document]) -> bool:
     if datum.verdict != "supported" or _shown(datum.value, None) in ("yes", "no"):
         return True
-    quoted = " ".join(quote.text for quote in statement.quotes)
+    results = statement.calculation.results if statement.calculation else ()
+    quoted = " ".join([*(quote.text for quote in statement.quotes), *(r.shown for r in results)])
     if isinstance(datum.value, str) and values.kind_of(datum.value) == "text":
         whole = " ".join(f"{document.title} {document.text}" for document in cited)
         return fold(datum.value) in fold(whole) or stems(datum.value) <= stems(whole)
     # A year or a unit may come from a title or from the head of the source's own table.
     around = " ".join([quoted, *(f"{d.title} {d.published or ''}" for d in cited)])
-    return _gives(around, datum.value, None)
+    printed = datum.value if isinstance(datum.value, str) else abs(datum.value) / datum.scale
+    return _gives(around, datum.value, None) or _gives(around, printed, None)
 
 
 def cell_fault(cell: Cell, column: str) -> str:

@@ -56,7 +56,7 @@ class Shown:
         self._strays: list[str] = []
         self._report = report
         self._ids = {statement.id for statement in report.statements}
-        self._counts = counts(report.statements)
+        self._counts = counts(report.counted_statements())
         self._quotes = {bare(q.text) for s in report.statements for q in s.quotes}
         self._heading = ""
         if bare(text_of(report.body.title)) != bare(report.title or report.question):

@@ -16,10 +16,7 @@ def table_of(report: Report, keep_ids: bool = False) -> Tabulated:
 
     def drafts(cells: Mapping[str, Sequence[Cell]]) -> dict[str, list[DraftCell]]:
         return {
-            name: [
-                DraftCell(value=cell.value, unit=cell.unit, sentence=sentence(cell.statement))
-                for cell in own
-            ]
+            name: [DraftCell(**dict(cell), sentence=sentence(cell.statement)) for cell in own]
             for name, own in cells.items()
         }
 
@@ -30,9 +27,8 @@ def table_of(report: Report, keep_ids: bool = False) -> Tabulated:
             sentence=sentence(row.statement),
             cells=drafts(row.cells),
             failed=drafts(row.failed),
+            blanks=row.blanks,
         )
         for row in table.rows
     ]
-    return Tabulated(
-        conditions=table.conditions, columns=table.columns, rows=rows, coverage=table.coverage
-    )
+    return Tabulated.model_validate(dict(table) | {"rows": rows})

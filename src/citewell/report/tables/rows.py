@@ -5,7 +5,7 @@ from pydantic import BaseModel
 from citewell.checking.claims import Judgement
 from citewell.domain.body import Value
 from citewell.domain.drafts import Sentence, Span
-from citewell.domain.report import FAILING, Column, Coverage
+from citewell.domain.report import FAILING, Blank, Column, Coverage, TableKind
 
 # The verdicts with which a row or cell stays in a table, the best first.
 KEPT = ("supported", "unchecked", "partial")
@@ -14,19 +14,25 @@ KEPT = ("supported", "unchecked", "partial")
 class DraftCell(BaseModel):
     value: Value
     unit: str | None = None
+    scale: int = 1
+    period: str | None = None
     sentence: Sentence
 
 
 class DraftRow(BaseModel):
     subject: str
-    sentence: Sentence  # that the subject meets the conditions
+    sentence: Sentence  # that the subject meets the conditions, or in a matrix what it is
     event: str = ""  # what tells two rows of one subject apart, such as "Series B"
     cells: dict[str, list[DraftCell]] = {}
     failed: dict[str, list[DraftCell]] = {}
+    blanks: dict[str, Blank] = {}  # it counts only for a column without any value
 
     @property
     def label(self) -> str:
         return f"{self.subject} ({self.event})" if self.event else self.subject
+
+    def is_blank(self, column: str) -> bool:
+        return not (self.cells.get(column) or self.failed.get(column))
 
     @property
     def quotes(self) -> list[Span]:
@@ -36,6 +42,7 @@ class DraftRow(BaseModel):
 
 
 class Tabulated(BaseModel):
+    kind: TableKind = "list"
     conditions: list[str] = []
     columns: list[Column] = []
     rows: list[DraftRow] = []

@@ -2,15 +2,23 @@
 
 import math
 import re
+from decimal import Decimal
 
 from citewell.checking import figures, units
 from citewell.checking.units import HALF_YEAR, ORDINAL, PERCENT, QUARTER, Unit
 from citewell.checking.wording import fold, stems
 from citewell.domain.body import Value
-from citewell.domain.report import ColumnType
+from citewell.domain.report import Blank, ColumnType
 from citewell.report.tables.rows import DraftCell
 
 FAILED = "failed its check"  # in place of such a value, which is not the same as "not found"
+BLANKS: dict[Blank | None, str] = {
+    "not_stated": "not stated",
+    "not_looked_for": "not looked for",
+    "not_calculated": "cannot be calculated",
+    None: "not found",
+}
+SCALES = {10**6: "million", 10**9: "billion", 10**12: "trillion"}
 
 _NOT_FOUND = {"", "unknown", "notfound", "na", "null", "none", "notstated", "notgiven"}
 _TRUTH = {"yes": True, "true": True, "no": False, "false": False}
@@ -92,10 +100,14 @@ def kind_of(value: Value) -> ColumnType:
     return "boolean" if isinstance(value, bool) else "number"
 
 
-def shown(value: Value, unit: str | None) -> str:
+def shown(value: Value, unit: str | None, scale: int = 1) -> str:
+    """A number that its source gives in thousands is shown in millions, or else in full."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, str):
         return value
+    if scale > 1 and (size := max(scale, 10**6)) <= abs(value) and size in SCALES:
+        digits = (Decimal(str(value)) / size).normalize()
+        return f"{digits:,f} {SCALES[size]} {unit or ''}".strip()
     bare_year = isinstance(value, int) and not unit and abs(value) < 10_000
     return f"{value if bare_year else format(value, ',')} {unit or ''}".strip().replace(" %", "%")
