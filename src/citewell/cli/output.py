@@ -13,6 +13,7 @@ from citewell.domain.documents import Document
 from citewell.domain.report import Report
 from citewell.domain.unfinished import has_work_left
 from citewell.report import formats
+from citewell.report.changes import tally
 from citewell.report.escaping import one_line
 from citewell.report.formats import plain
 from citewell.report.formats.layout import Layout
@@ -102,6 +103,8 @@ def way_on(report: Report) -> str:
 def summary(report: Report) -> str:
     usage = report.usage
     facts = [f"Run {report.id}: {report.status}", _count(len(report.sources), "source")]
+    if report.previous:
+        facts.append(tally(report.changes))
     if usage.searches:
         facts.append(f"{usage.searches} searched, {_count(usage.pages, 'page')} read")
     if usage.model_calls:

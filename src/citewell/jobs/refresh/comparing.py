@@ -8,7 +8,8 @@ from citewell.checking.claims import Claim, Excerpt, Judgement
 from citewell.checking.wording import stems
 from citewell.domain.documents import Block, Document
 from citewell.domain.drafts import Sentence, Span
-from citewell.domain.report import FAILING, ChangeKind
+from citewell.domain.report import FAILING, Calculation, ChangeKind
+from citewell.jobs.refresh.earlier import under_new_urls
 from citewell.jobs.refresh.readings import TableReading
 from citewell.jobs.refresh.recalculating import Recalculator
 from citewell.jobs.refresh.rereading import Reread
@@ -33,8 +34,9 @@ class Comparer:
     def __init__(
         self, before: Mapping[str, Document], now: Mapping[str, Reread], verifier: Verifier
     ) -> None:
-        self._before = before
-        self._now = now
+        self._urls = {url: reread.document.url for url, reread in now.items()}
+        self._before = before = under_new_urls(before, now)
+        self._now = now = {reread.document.url: reread for reread in now.values()}
         self._verifier = verifier
         self._documents = {url: reread.document for url, reread in now.items()}
         self._recalculator = Recalculator(before, self._documents)
@@ -43,6 +45,7 @@ class Comparer:
 
     async def compare(self, old: Sentence, claim: Claim, verbatim: bool = False) -> Compared:
         """A `verbatim` statement is its own quotation, and is quoted anew."""
+        old = self._at_new_urls(old)
         change, now = await self._compare(old, claim, verbatim)
         # A person accepted what the source said then.
         said = [
@@ -52,6 +55,18 @@ class Comparer:
         ]
         stands = change in (None, "confirmed", "unreachable") and said[:1] == said[1:]
         return Compared(change, now if stands else now.model_copy(update={"accepted": None}))
+
+    def _at_new_urls(self, old: Sentence) -> Sentence:
+        def url(was: str) -> str:
+            return self._urls.get(was, was)
+
+        def result(was: Calculation) -> Calculation:
+            taken = tuple(o.model_copy(update={"url": url(o.url)}) for o in was.operands)
+            return was.model_copy(update={"operands": taken})
+
+        quotes = [quote._replace(url=url(quote.url)) for quote in old.quotes]
+        calculation = old.calculation and Calculation.joined(map(result, old.calculation.results))
+        return old.model_copy(update={"quotes": quotes, "calculation": calculation})
 
     async def _compare(self, old: Sentence, claim: Claim, verbatim: bool) -> Compared:
         readable = [quote for quote in old.quotes if self._now[quote.url].fate == "read"]

@@ -39,6 +39,7 @@ async def refresh(
     parts = draft_of(earlier.report)
     record.say("search", f"Reading {len(earlier.report.sources)} sources again")
     sources = await reread((earlier.documents[s.url] for s in earlier.report.sources), context)
+    earlier = earlier.following(sources)
     passages = await news.search_again(earlier, context)
 
     record.say("checker", "Comparing each statement with its source")
@@ -56,7 +57,8 @@ async def refresh(
     cited = [quote for item in items for sentence in item.now for quote in sentence.quotes]
     additions = await asyncio.to_thread(news.new_quotations, passages, cited, earlier, context)
     await _reword([item for item in items if _outdated(item)], parts, context)
-    elsewhere = [span for span in additions if span.url not in sources]
+    own = {document.url for _, document in sources.values()}
+    elsewhere = [span for span in additions if span.url not in own]
     for item in items:
         # No source states a calculation's result, so none can dispute it.
         if item.change == "confirmed" and not item.now[0].calculation:

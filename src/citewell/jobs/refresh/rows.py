@@ -35,6 +35,7 @@ async def refresh(
     record, shown = context.record, earlier.report.table
     context.budget.share = 1
     sources = await reread((earlier.documents[s.url] for s in earlier.report.sources), context)
+    earlier = earlier.following(sources)
     # A sweep that was cut short had documents that it never read.
     skip = earlier.had if earlier.report.status != "partial" else lambda _: False
     found = await tabulate(earlier.report.question, old.columns, context, skip, like=old)

@@ -5,18 +5,16 @@ from collections.abc import Sequence
 from typing import get_args
 
 from citewell.domain.body import Element, Item, Items, Rule, Run, Section, bullets, label
-from citewell.domain.report import Change, ChangeKind, Report, Statement
+from citewell.domain.report import Change, ChangeKind, Quote, Report
 from citewell.jobs.refresh.earlier import EarlierRun
 from citewell.report import escaping
 from citewell.report.building import titled
+from citewell.report.changes import NOT_REWORDED, altered, current_quotes, is_outdated
+
+__all__ = ["altered", "with_changes"]
 
 LISTED = 50
 QUOTE_CHARACTERS = 400
-
-
-def altered(changes: Sequence[Change]) -> list[Change]:
-    """What a monitor should hear of. A source that is unreachable today may be back tomorrow."""
-    return [change for change in changes if change.change not in ("confirmed", "unreachable")]
 
 
 def with_changes(report: Report, changes: Sequence[Change], earlier: EarlierRun) -> Report:
@@ -48,14 +46,18 @@ def _entry(change: Change) -> Item:
     statement = change.before or change.after
     assert statement is not None
     said = label(Run(f"{_name(change.change)}:", "bold"), f" {_short(statement.text)}")
-    if change.change not in ("changed", "contradicted"):
+    before, after = change.before, change.after
+    if before is None or change.change not in ("changed", "contradicted", "new"):
         return Item(blocks=[said])
-    sides = [f"Before: {_quotes(change.before)}", f"Now: {_quotes(change.after)}"]
+    sides = [f"Before: {_quotes(before.quotes)}", f"Now: {_quotes(current_quotes(change))}"]
+    if is_outdated(change):
+        sides.append(NOT_REWORDED)
+    elif after and after.text not in (before.text, *(quote.text for quote in after.quotes)):
+        sides.append(f"The report now says: {_short(after.text)}")
     return Item(blocks=[said, bullets(map(label, sides))])
 
 
-def _quotes(statement: Statement | None) -> str:
-    quotes = statement.quotes if statement else []
+def _quotes(quotes: Sequence[Quote]) -> str:
     return (
         " ".join(f"“{_short(quote.text)}”" + " (OCR)" * quote.ocr for quote in quotes)
         or "The source does not say it."
