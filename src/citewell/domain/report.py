@@ -250,6 +250,12 @@ class Change(Frozen):
     subject: str | None = None  # of the row, in a table
     column: str | None = None
 
+    @property
+    def real(self) -> bool:
+        """Not so for a source that may be back tomorrow, or that was already gone or retracted."""
+        known = self.before is not None and self.before.cause == self.change
+        return self.change not in ("confirmed", "unreachable") and not known
+
 
 class Pause(Frozen):
     """What a paused run waits for: answers to `questions`, or a verdict on `critique`."""
