@@ -19,7 +19,17 @@ from citewell.domain.errors import (
     UsageError,
 )
 from citewell.reading.pool import ReaderPool
-from citewell.server import annotated, documents, edits, exports, health, pages, proofs, routes
+from citewell.server import (
+    annotated,
+    documents,
+    edits,
+    exports,
+    health,
+    pages,
+    proofs,
+    routes,
+    watches,
+)
 from citewell.server.gate import Gate, GateRules
 from citewell.service.actions import Service
 from citewell.service.feed import Feed
@@ -58,7 +68,7 @@ def application(service: Service, feed: Feed, rules: GateRules) -> FastAPI:
         "citewell_request_seconds", "To the first byte.", ["route", "status"], registry=metrics
     )
     app.state.service, app.state.feed, app.state.metrics = service, feed, metrics
-    for module in (routes, edits, proofs, exports, annotated, documents, health, pages):
+    for module in (routes, watches, edits, proofs, exports, annotated, documents, health, pages):
         app.include_router(module.router)
     app.mount("/static/report", pages.report_static)
     app.mount("/static", pages.static)

@@ -10,7 +10,7 @@ from citewell.domain.documents import Frozen, sha256
 from citewell.domain.errors import CitewellError, UsageError
 from citewell.domain.report import Usage
 from citewell.store.database import Database
-from citewell.store.tables import keys, runs
+from citewell.store.tables import keys, runs, watches
 
 MINUTE, DAY = 60, 86_400
 BUSY_RETRY_SECONDS = 10
@@ -56,7 +56,15 @@ class Keys:
         return [Key.model_validate(row, from_attributes=True) for row in rows]
 
     def revoke(self, key_id: str) -> None:
-        if not self._database.change(keys.update().where(keys.c.id == key_id).values(revoked=True)):
+        """Its watches end with it."""
+
+        def work(connection: sa.Connection) -> int:
+            revoking = keys.update().where(keys.c.id == key_id).values(revoked=True)
+            if found := connection.execute(revoking).rowcount:
+                connection.execute(watches.delete().where(watches.c.owner == key_id))
+            return found
+
+        if not self._database.run(work):
             raise UsageError(f"There is no key with the id {key_id!r}. `citewell keys` lists them.")
 
     def in_use(self) -> bool:

@@ -280,6 +280,8 @@ class RunRecord(Record):
             report, ended = event.report, event.report.status in ("done", "no_evidence")
             changes = {"status": report.status, "report": report.model_dump(mode="json")}
             changes |= {"worker": None, "draft": None}
+            if report.kind == "refresh":
+                changes["changed"] = sum(change.real for change in report.changes)
 
         def save(connection: sa.Connection) -> None:
             log.append(connection, self.run_id, event, self._events + 1)

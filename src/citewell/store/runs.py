@@ -14,13 +14,14 @@ from citewell.domain.body import Body
 from citewell.domain.documents import Document, Frozen, sha256
 from citewell.domain.errors import ConflictError, NotFoundError, UsageError
 from citewell.domain.options import Options
-from citewell.domain.report import Report, RunKind, Status
+from citewell.domain.report import ENDED, Report, RunKind, Status
 from citewell.settings import Settings
 from citewell.store import log
+from citewell.store.chains import CHAIN, chain_of, mend_watch
 from citewell.store.database import Database, insert_if_absent
 from citewell.store.keys import Keys
 from citewell.store.queue import live_workers
-from citewell.store.tables import documents, runs
+from citewell.store.tables import documents, runs, watches
 
 # A claim waits this long, because a look at whether a run is alive holds its lock for a moment.
 PROBE_SECONDS = 0.5
@@ -32,6 +33,9 @@ class RunSummary(Frozen):
     status: Status
     kind: RunKind
     created_at: datetime
+    previous: str | None  # the run that it refreshes
+    watched: bool  # true of every run in a watch's chain
+    changed: int | None  # how many real changes a refresh found, once it has a result
 
 
 class Served(NamedTuple):
@@ -80,9 +84,11 @@ class Store:
         rows = [document_row(run_id, document) for document in having]
 
         def add(connection: sa.Connection) -> None:
-            now = datetime.now(UTC)
-            if insert_if_absent(connection, runs, status="queued", created_at=now, **row, **more):
-                self.keys.admit(connection, served.owner if served else "")
+            owner, previous = served.owner if served else "", options.refreshes
+            chain = chain_of(connection, previous, owner) if previous else None
+            new = {"created_at": datetime.now(UTC), "previous": previous, "chain": chain}
+            if insert_if_absent(connection, runs, status="queued", **new, **row, **more):
+                self.keys.admit(connection, owner)
                 for each in rows:
                     insert_if_absent(connection, documents, **each)
 
@@ -135,20 +141,24 @@ class Store:
         self, *where: sa.ColumnElement[bool], limit: int | None = None
     ) -> list[RunSummary]:
         query = sa.select(runs.c.id, runs.c.question, runs.c.status, runs.c.created_at)
+        watched = sa.exists().where(watches.c.chain == CHAIN).label("watched")
         query = (
-            query.add_columns(runs.c.options)
+            query.add_columns(runs.c.options, runs.c.previous, runs.c.changed, watched)
             .where(*where)
             .order_by(runs.c.created_at.desc(), runs.c.id.desc())
         )
         return [
             RunSummary(
-                id=id_,
-                question=question,
-                status=status,
-                kind=Options.model_validate(options).kind,
-                created_at=at.replace(tzinfo=UTC),
+                id=row.id,
+                question=row.question,
+                status=row.status,
+                kind=Options.model_validate(row.options).kind,
+                created_at=row.created_at.replace(tzinfo=UTC),
+                previous=row.previous,
+                watched=row.watched,
+                changed=row.changed if row.status in ENDED else None,
             )
-            for id_, question, status, at, options in self.database.rows(query.limit(limit))
+            for row in self.database.rows(query.limit(limit))
         ]
 
     def topics(self, run_id: str) -> list[str]:
@@ -194,8 +204,14 @@ class Store:
         return self.database.value(query) or ""
 
     def delete(self, run_id: str) -> None:
+        def remove(connection: sa.Connection) -> None:
+            if chain := connection.scalar(
+                runs.delete().where(runs.c.id == run_id).returning(CHAIN)
+            ):
+                mend_watch(connection, chain)
+
         with self.claim(run_id):
-            self.database.change(runs.delete().where(runs.c.id == run_id))
+            self.database.run(remove)
 
     @contextmanager
     def claim(self, run_id: str) -> Iterator[int]:

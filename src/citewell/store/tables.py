@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "0002"
+REVISION = "0003"
 
 metadata = sa.MetaData()
 
@@ -35,6 +35,10 @@ runs = sa.Table(
     # "leg" numbers the attempts, and "strikes" counts the workers that crashed on the run.
     *(_count(name) for name in ("fence", "leg", "dispatched", "strikes")),
     sa.Column("revision", sa.Integer, nullable=False, server_default="1"),
+    # For a refresh: the run that it refreshes, its chain, and its number of real changes.
+    sa.Column("previous", sa.String(32), index=True),
+    sa.Column("chain", sa.String(32), index=True),
+    sa.Column("changed", sa.Integer),
 )
 
 # The reports that a run had before each edit.
@@ -123,4 +127,45 @@ uploads = sa.Table(
     sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
     sa.Column("data", sa.LargeBinary, nullable=False),
     sa.Column("document", sa.JSON, nullable=False),
+)
+
+# Times that are numbers are seconds on the database's clock.
+watches = sa.Table(
+    "watches",
+    metadata,
+    sa.Column("id", sa.String(32), primary_key=True),
+    sa.Column("chain", sa.String(32), nullable=False, unique=True),
+    sa.Column("owner", sa.String(32), nullable=False, index=True),
+    sa.Column("run", sa.String(32), nullable=False),
+    sa.Column("every", sa.Integer, nullable=False),
+    sa.Column("max_cost", sa.Double),
+    sa.Column("max_tokens", sa.BigInteger, nullable=False),
+    sa.Column("next_at", sa.Double, nullable=False, index=True),
+    # Rises with each step that a worker takes, so that only one of them takes it.
+    _count("turn"),
+    sa.Column("pending", sa.String(32)),  # the refresh under way
+    sa.Column("baseline", sa.String(32), nullable=False),  # which the next one starts from
+    # When the newest run that the watch has dealt with was made.
+    sa.Column("seen_until", sa.DateTime(timezone=True), nullable=False),
+    sa.Column("last_at", sa.Double),
+    sa.Column("last_outcome", sa.String(16)),
+    sa.Column("last_problem", sa.Text),
+    _count("failures"),
+    # `service/watching/outcomes.py` and `announced.py` explain these.
+    sa.Column("streaks", sa.JSON, nullable=False),
+    sa.Column("announced", sa.JSON, nullable=False),
+)
+
+# What the webhook has yet to take. `store/outbox.py` explains the columns.
+messages = sa.Table(
+    "messages",
+    metadata,
+    sa.Column("id", sa.String(40), primary_key=True),
+    sa.Column("body", sa.Text, nullable=False),
+    sa.Column("created_at", sa.Double, nullable=False),
+    sa.Column("due_at", sa.Double, nullable=False),
+    _count("tries"),
+    sa.Column("blocking", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Column("refused_by", sa.String(64)),
+    sa.Column("problem", sa.Text),
 )

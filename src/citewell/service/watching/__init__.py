@@ -1,0 +1,1 @@
+"""Refreshing runs on a schedule, and telling a webhook what has changed."""
