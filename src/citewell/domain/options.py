@@ -56,6 +56,7 @@ class Options(Frozen):
     extends: str | None = None  # the id of the run whose table gets more columns or rows
     refreshes: str | None = None  # the id of the run that is brought up to date
     queries: list[str] = []  # with which that run searched
+    new_versions: dict[str, str] = {}  # of that run's uploads: each new URL by the old
 
     @property
     def kind(self) -> RunKind:

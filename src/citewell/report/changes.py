@@ -8,17 +8,8 @@ NOT_REWORDED = "The report still has the old statement, marked as failing. It is
 
 
 def altered(changes: Sequence[Change]) -> list[Change]:
-    """What a monitor should hear of.
-
-    A source that is unreachable today may be back tomorrow, and one that the earlier run already
-    knew to be gone or retracted is no news.
-    """
-    return [
-        change
-        for change in changes
-        if change.change not in ("confirmed", "unreachable")
-        and not (change.before and change.before.cause == change.change)
-    ]
+    """What a monitor should hear of."""
+    return [change for change in changes if change.real]
 
 
 def tally(changes: Sequence[Change]) -> str:

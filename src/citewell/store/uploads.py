@@ -40,8 +40,9 @@ class Uploads:
         )
         return upload
 
-    def all(self, owner: str) -> list[Upload]:
+    def all(self, owner: str, since: datetime | None = None) -> list[Upload]:
         query = sa.select(uploads.c.id, uploads.c.name, uploads.c.size)
+        query = query.where(uploads.c.created_at > since) if since else query
         query = query.where(uploads.c.owner == owner).order_by(uploads.c.created_at.desc())
         return [Upload.model_validate(r, from_attributes=True) for r in self._database.rows(query)]
 

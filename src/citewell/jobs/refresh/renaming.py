@@ -46,7 +46,8 @@ def _likeness(old: Document, new: Document) -> float:
     if old.text == new.text or (old.file_sha256 and old.file_sha256 == new.file_sha256):
         return 2
     # Two files made from one template differ in their headings.
-    if old.text.partition("\n")[0] != new.text.partition("\n")[0]:
+    same_opening = old.text.partition("\n")[0] == new.text.partition("\n")[0]
+    if not same_opening or is_untouched(new.url, old.retrieved_at):
         return 0
     own = [old.text[start:end] for start, end in spans(old.text)]
     others = {new.text[start:end] for start, end in spans(new.text)}

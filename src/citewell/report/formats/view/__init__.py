@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader
 from citewell.domain.body import ACCEPTED, text_of
 from citewell.domain.report import Report, Statement
 from citewell.report.citations import DOUBTS
-from citewell.report.formats.view.differences import differing
+from citewell.report.formats.view.differences import CHANGE_HELPERS, differing
 from citewell.report.formats.view.text import Html
 from citewell.report.tables.values import FAILED, shown
 
@@ -27,6 +27,7 @@ templates = Environment(
 )
 templates.globals |= {"shown": shown, "differing": differing, "names": NAMES, "doubts": DOUBTS}
 templates.globals["failed"] = FAILED
+templates.globals |= CHANGE_HELPERS
 templates.filters["text"] = text_of
 
 

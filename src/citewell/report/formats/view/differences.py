@@ -1,11 +1,19 @@
-"""Marking the words in which two quotations differ."""
+"""Showing what a refresh changed, down to the words in which two quotations differ."""
 
 import re
 from difflib import SequenceMatcher
 
 from markupsafe import Markup, escape
 
+from citewell.report import changes
+
 LONGEST = 900  # characters
+CHANGE_HELPERS = {  # for the templates
+    "tally_of_changes": changes.tally,
+    "is_outdated": changes.is_outdated,
+    "current_quotes": changes.current_quotes,
+    "not_reworded": changes.NOT_REWORDED,
+}
 
 
 def differing(text: str, other: str) -> Markup:
