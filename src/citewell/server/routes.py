@@ -20,6 +20,7 @@ from citewell.service import requests
 from citewell.service.actions import Service
 from citewell.service.capabilities import Choices
 from citewell.service.caps import require_room
+from citewell.service.watching import actions as watching
 from citewell.store.runs import RunSummary
 
 router = api()
@@ -120,6 +121,7 @@ def state_for_the_app(thread_id: Id, service: Runs, owner: Owner) -> Response:
         "unfinished": has_work_left(report),
         "caps": stored.model_dump(include={"max_cost", "max_tokens", "timeout"}, exclude_none=True),
         "spent": [problem.cap.name for problem in report.problems if problem.cap],
+        "watch": watching.of_run(service.store, thread_id),
     }
     body = to_json(shown | more | {"html": html, "data": data})
     return Response(body, media_type="application/json")

@@ -79,6 +79,12 @@ def listed(store: Store, owner: str | None) -> list[Watch]:
     return [_shown(watch) for watch in Watches(store.database).all(owner)]
 
 
+def of_run(store: Store, run_id: str) -> Watch | None:
+    """The watch on its chain, for a caller who is known to own the run."""
+    watch = Watches(store.database).of_run(run_id)
+    return _shown(watch) if watch else None
+
+
 def _named(store: Store, owner: str | None, run_id: str) -> StoredWatch:
     store.summary(run_id, owner)
     if (watch := Watches(store.database).of_run(run_id)) is None:
