@@ -7,10 +7,20 @@ from itertools import count
 from citewell.domain.body import Datum, Element, Grid, GridCell, Line, Run, bullets, label
 from citewell.domain.documents import Document
 from citewell.domain.drafts import Part, Sentence, fixed, heading
-from citewell.domain.report import Calculation, Cell, Coverage, Report, Row, Statement, Table
+from citewell.domain.report import (
+    Calculation,
+    Cell,
+    Column,
+    Coverage,
+    Report,
+    Row,
+    Statement,
+    Table,
+)
 from citewell.report import escaping
 from citewell.report.building import IN_BRIEF, with_body
 from citewell.report.citations import Citations, belonging, cited, mark
+from citewell.report.tables.formulas import formula_of
 from citewell.report.tables.mixtures import mixtures
 from citewell.report.tables.rows import KEPT, DraftCell, DraftRow, Tabulated
 from citewell.report.tables.values import BLANKS, FAILED, shown
@@ -57,6 +67,7 @@ def render(report: Report, tabulated: Tabulated, documents: Mapping[str, Documen
     parts = [
         *map(fixed, opening),
         *_headed(tabulated, parts),
+        *formula_parts(tabulated.columns),
         *caution_parts(cautions),
         heading("Coverage", "coverage"),
         coverage_part(tabulated.coverage),
@@ -109,6 +120,11 @@ def _state(row: DraftRow, column: str) -> str:
         return _DISPUTED
     holds = cells and (cells[0].sentence.verdict == "supported" or cells[0].sentence.accepted)
     return _FILLED if holds else _DOUBTFUL
+
+
+def formula_parts(columns: Sequence[Column]) -> list[Part]:
+    calculated = (column for column in columns if column.formula)
+    return [fixed(label(Run(c.name, "bold"), f" = {formula_of(c)}")) for c in calculated]
 
 
 def caution_parts(cautions: Mapping[str, str]) -> list[Part]:

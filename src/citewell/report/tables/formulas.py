@@ -34,6 +34,13 @@ def bracketed(written: str, others: Sequence[str]) -> str | None:
     return f"{formula.strip()} {bar} {form.strip()}".strip()
 
 
+def formula_of(column: Column) -> str:
+    """As a person would write it: without the brackets, and without the form of its result."""
+    terms = column.formula.rpartition("]")
+    written = terms[0] + terms[2].partition("|")[0]
+    return written.replace("[", "").replace("]", "").strip()
+
+
 def inputs(column: Column, columns: Iterable[Column]) -> list[str]:
     """The names of the columns that it is calculated from."""
     return [other.name for other in columns if f"[{other.name}]" in column.formula]
