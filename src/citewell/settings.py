@@ -25,7 +25,9 @@ CLOUD_MODELS = (
     *("GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION", "GOOGLE_APPLICATION_CREDENTIALS"),
     *("VERTEX_API_KEY", "VERTEX_BASE_URL"),
 )
-SECRETS = ("_KEY", "_TOKEN", "_KEY_ID", "_TOKEN_BEDROCK")  # how their names end
+WEBHOOK_URL, WEBHOOK_SECRET = "CITEWELL_WEBHOOK_URL", "CITEWELL_WEBHOOK_SECRET"
+# How their names end.
+SECRETS = ("_KEY", "_TOKEN", "_KEY_ID", "_TOKEN_BEDROCK", WEBHOOK_URL, WEBHOOK_SECRET)
 TRACING = (
     *("LANGSMITH_API_KEY", "LANGSMITH_PROJECT", "LANGSMITH_ENDPOINT", "LANGSMITH_TRACING"),
     *("LANGCHAIN_API_KEY", "LANGCHAIN_PROJECT", "OTEL_EXPORTER_OTLP_ENDPOINT"),
@@ -110,7 +112,15 @@ class Settings(BaseModel):
     @classmethod
     def names(cls) -> list[str]:
         aliases = [field.alias for field in cls.model_fields.values() if field.alias]
-        return [*aliases, *MODEL_KEYS, *MODEL_URLS, *CLOUD_MODELS, *TRACING]
+        return [
+            *aliases,
+            *MODEL_KEYS,
+            *MODEL_URLS,
+            *CLOUD_MODELS,
+            *TRACING,
+            WEBHOOK_URL,
+            WEBHOOK_SECRET,
+        ]
 
     def variable(self, name: str) -> str | None:
         return self._variables.get(name)

@@ -20,6 +20,7 @@ from citewell.cli import (
     runs,
     serve,
     table,
+    watch,
 )
 from citewell.domain.errors import CitewellError, DiskFullError, UsageError, is_disk_full
 from citewell.domain.memory import lacks_memory
@@ -41,6 +42,7 @@ for command in (
     check.check,
     edit.edit,
     refresh.refresh,
+    watch.watch,
     library.search,
     library.read,
     runs.runs,

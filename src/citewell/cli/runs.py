@@ -22,7 +22,6 @@ def runs(as_json: options.Json = False) -> None:
     """List the stored runs, newest first."""
     from citewell.cli.output import print_json, tell
     from citewell.jobs.interrupted import mark_killed
-    from citewell.report.escaping import one_line
 
     with open_store() as store:
         mark_killed(store)
@@ -34,13 +33,18 @@ def runs(as_json: options.Json = False) -> None:
     if not summaries:
         tell("There are no runs yet. Start one with `citewell ask`.")
     for run in summaries:
-        question = one_line(run.question)
-        if len(question) > QUESTION_WIDTH:
-            question = f"{question[: QUESTION_WIDTH - 1]}…"
+        notes = ["watched"] * run.watched + [f"{run.changed} changed"] * bool(run.changed)
+        question = shortened(run.question) + f"  ({', '.join(notes)})" * bool(notes)
         status = "interrupted" if run.id in stopped else run.status
         print(f"{run.id}  {run.created_at.astimezone():%Y-%m-%d %H:%M}  {status:11}  {question}")
     if stopped:
         tell("To go on with an interrupted run: citewell resume RUN")
+
+
+def shortened(question: str) -> str:
+    from citewell.report.escaping import plain
+
+    return plain(question, QUESTION_WIDTH, keep_urls=True)
 
 
 def stored(store: Store, run_id: str) -> tuple[Report, str | None]:

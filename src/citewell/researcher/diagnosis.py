@@ -11,13 +11,16 @@ from urllib.request import getproxies
 from citewell import environment
 from citewell.domain.errors import CitewellError, ServiceError
 from citewell.llm import names
+from citewell.net.webhook import Webhook, payload
 from citewell.onnx import catalogue, preparation
 from citewell.researcher import live
 from citewell.researcher.wiring import load_settings
-from citewell.settings import Settings, settings_file
+from citewell.settings import WEBHOOK_SECRET, WEBHOOK_URL, Settings, settings_file
 from citewell.sources import catchall_api
 from citewell.sources.providers import registry
+from citewell.store.outbox import Outbox, message_id
 from citewell.store.runs import Store
+from citewell.store.watches import NO_WORKER, Watches
 
 State = Literal["ok", "off", "broken"]
 Probe = Callable[[], tuple[State, str]]
@@ -42,7 +45,10 @@ def diagnose(model: str | None, call_services: bool = False) -> list[Check]:
         except CitewellError as error:
             checks.append(Check(name, "broken", str(error)))
     if call_services and ("network", "broken") not in [check[:2] for check in checks]:
-        checks += asyncio.run(_called(live.calls(settings, model)))
+        calls = live.calls(settings, model)
+        if ("webhook", "ok") in [check[:2] for check in checks]:
+            calls["webhook"] = partial(_send_test_message, settings)
+        checks += asyncio.run(_called(calls))
     return [check._replace(detail=settings.redact(check.detail)) for check in checks]
 
 
@@ -67,6 +73,8 @@ def _probes(settings: Settings, model: str | None) -> Iterator[tuple[str, Probe]
     yield "settings", lambda: ("ok", f"from the environment, .env and {settings_file()}")
     yield "network", _network
     yield "runs", partial(_store, settings)
+    yield "watches", partial(_watches, settings)
+    yield "webhook", partial(_webhook, settings)
     yield "language model", partial(_language_models, settings, model)
     for name in registry.names():
         yield f"search: {name}", partial(_provider, settings, name)
@@ -87,6 +95,30 @@ def _store(settings: Settings) -> tuple[State, str]:
     place = "Postgres" if settings.database_url else settings.home
     with closing(Store.of(settings)) as store:
         return "ok", f"{len(store.summaries())} stored in {place}"
+
+
+def _watches(settings: Settings) -> tuple[State, str]:
+    with closing(Store.of(settings)) as store:
+        watches = Watches(store.database)
+        count, have_worker = len(watches.all()), watches.have_worker()
+        if trouble := Outbox(store.database).trouble():
+            return "broken", trouble
+    if not count:
+        return "off", "none. To start one: citewell watch RUN --every 7d"
+    return ("ok", f"{count}, and a worker is running") if have_worker else ("broken", NO_WORKER)
+
+
+def _webhook(settings: Settings) -> tuple[State, str]:
+    if (webhook := Webhook.of(settings)) is None:
+        return "off", f"set {WEBHOOK_URL} to be told when a watched run changes."
+    return "ok", "signed" if webhook.key else f"unsigned. Set {WEBHOOK_SECRET} to sign messages."
+
+
+async def _send_test_message(settings: Settings) -> str:
+    webhook = Webhook.of(settings)
+    assert webhook
+    await webhook.send(message_id(), payload("test", "citewell can reach this webhook.", {}))
+    return "took a test message"
 
 
 def _language_models(settings: Settings, override: str | None) -> tuple[State, str]:

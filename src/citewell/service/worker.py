@@ -1,4 +1,7 @@
-"""A worker: it runs queued attempts, sends heartbeats, and requeues the runs of dead workers."""
+"""A worker: it runs queued attempts, sends heartbeats, and requeues the runs of dead workers.
+
+It also sees to the watches, whenever DBOS's scheduler says so.
+"""
 
 import asyncio
 import logging
@@ -7,6 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import Context
 from datetime import UTC, datetime, timedelta
 from importlib import import_module
 
@@ -15,17 +19,22 @@ from filelock import FileLock, Timeout
 
 from citewell.domain.errors import StorageError, UsageError
 from citewell.reading.pool import ReaderPool
+from citewell.service.actions import Service
 from citewell.service.attempts import Attempts
 from citewell.service.capabilities import Capabilities
 from citewell.service.dispatch import QUEUE, VERSION, WORKFLOW, Dispatcher, queue_url
+from citewell.service.watching.watcher import Watcher
 from citewell.store.database import IDLE_SECONDS, DatabaseDownError
 from citewell.store.queue import DEAD_SECONDS, Queue
 from citewell.store.runs import Store
+from citewell.store.watches import SCHEDULER
 
 BEAT_SECONDS = 1.0
 POLL_SECONDS = 0.1
 TIDY_SECONDS = 3600
 STORAGE_RETRY_SECONDS = 2
+# One schedule serves all watches, because cron cannot say "every 10 days" or "once, however late".
+WATCHES, WATCHES_CRON = "watches", "*/5 * * * * *"  # the first field is seconds
 
 logger = logging.getLogger(__name__)
 
@@ -33,6 +42,7 @@ logger = logging.getLogger(__name__)
 @contextmanager
 def working(capabilities: Capabilities, store: Store, dispatch: Dispatcher) -> Iterator[None]:
     """Work in the background. On leaving, the runs under way are handed over."""
+    worker = _Worker(capabilities, store, dispatch)
     lock = FileLock(store.home / "worker.lock")
     try:
         if not store.database.shared:
@@ -42,7 +52,6 @@ def working(capabilities: Capabilities, store: Store, dispatch: Dispatcher) -> I
             f"Another worker is using {store.home}, and SQLite allows only one. "
             "Use `serve --no-worker`, or set CITEWELL_DATABASE_URL."
         ) from None
-    worker = _Worker(capabilities, store, dispatch)
     try:
         worker.start()
         yield
@@ -53,12 +62,13 @@ def working(capabilities: Capabilities, store: Store, dispatch: Dispatcher) -> I
 
 class _Worker:
     def __init__(self, capabilities: Capabilities, store: Store, dispatch: Dispatcher) -> None:
-        self._id = secrets.token_hex(8)
+        self._id = SCHEDULER + secrets.token_hex(8)
         self._wiring = capabilities.wiring
         self._shared = store.database.shared
         self._queue = Queue(store.database)
         self._dispatch = dispatch
         self._attempts = Attempts(capabilities, store, self._id)
+        self._watcher = Watcher(Service(capabilities, store, dispatch))
         self._loop = asyncio.new_event_loop()
         self._stopping = threading.Event()
         self._heart = threading.Thread(target=self._beat, name="citewell-heart", daemon=True)
@@ -80,7 +90,11 @@ class _Worker:
         )
         DBOS(config=config)
         DBOS.workflow(name=WORKFLOW, max_recovery_attempts=None)(self._workflow())
+        tick = DBOS.workflow(name=WATCHES, max_recovery_attempts=None)(self._tick())
         DBOS.launch()
+        DBOS.apply_schedules(
+            [{"schedule_name": WATCHES, "workflow_fn": tick, "schedule": WATCHES_CRON}]
+        )
         DBOS.register_queue(
             QUEUE, worker_concurrency=settings.runs_per_worker, polling_interval_sec=POLL_SECONDS
         )
@@ -113,6 +127,25 @@ class _Worker:
                     return None
 
         return attempt
+
+    def _tick(self) -> Callable[[datetime, object], None]:
+        busy = threading.Lock()
+
+        def tick(scheduled: datetime, context: object) -> None:
+            # While the database or the webhook keeps one waiting, the next ones must not pile up.
+            if not busy.acquire(blocking=False):
+                return
+            try:
+                # Outside the workflow's context, in which DBOS would take calls to it for steps.
+                Context().run(self._watcher.tick)
+            except StorageError as error:
+                logger.warning("The watches wait. %s", error)
+            except Exception:
+                logger.exception("The watches could not be seen to")
+            finally:
+                busy.release()
+
+        return tick
 
     def _beat(self) -> None:
         steady_since = last = time.monotonic()

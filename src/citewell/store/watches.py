@@ -13,11 +13,18 @@ from citewell.domain.report import ENDED
 from citewell.store.chains import CHAIN, in_chain
 from citewell.store.database import Database, insert_if_absent
 from citewell.store.outbox import Outbox
+from citewell.store.queue import Queue
 from citewell.store.tables import keys, runs, watches
 
 Outcome = Literal[
     "changed", "unchanged", "unreachable", "partial", "failed", "over_limit", "cancelled"
 ]
+# How the ids of the workers that see to watches begin. An MCP server on stdio is not one of them.
+SCHEDULER = "s-"
+NO_WORKER = (
+    "No worker is running, so nothing is refreshed. Keep `citewell worker` or `citewell serve` "
+    "running."
+)
 _AT_WORK = ("queued", "running")
 
 
@@ -89,6 +96,9 @@ class Watches:
     def all(self, owner: str | None = None) -> list[StoredWatch]:
         """The one that is due first comes first."""
         return self._read(sa.true() if owner is None else watches.c.owner == owner)
+
+    def have_worker(self) -> bool:
+        return any(worker.startswith(SCHEDULER) for worker in Queue(self._database).alive())
 
     def due(self) -> list[StoredWatch]:
         return self._read(watches.c.pending.is_(None) & (watches.c.next_at <= self._database.clock))

@@ -8,9 +8,10 @@ from citewell.store.watches import Watches
 
 def left_undone(report: Report) -> list[Problem]:
     """What a run that was cut short has read but not compared would pass for old in the next."""
-    if report.status == "done":
-        return []
-    return [problem for problem in report.problems if problem.kind in UNFINISHED]
+    kinds = set() if report.status == "done" else set(UNFINISHED)
+    if report.kind == "refresh":  # these leave a run `done`, but they do the comparing
+        kinds |= {"judge_failed", "checker_failed"}
+    return [problem for problem in report.problems if problem.kind in kinds]
 
 
 def newest_good(store: Store, run_id: str) -> str:

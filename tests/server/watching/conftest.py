@@ -1,0 +1,7 @@
+import pytest
+from standins.slack import Slack
+
+
+@pytest.fixture
+def slack(serve, monkeypatch):
+    return Slack().start(serve, monkeypatch)
