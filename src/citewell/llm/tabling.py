@@ -31,6 +31,8 @@ class Design(BaseModel):
     conditions: list[str]
     columns: list[ProposedColumn] = []
     queries: list[str] = []
+    subjects: list[str] = []
+    per_document: bool = False
 
 
 class ReadCell(BaseModel):
@@ -61,13 +63,13 @@ async def design(
         prompt = model.prompt(
             "table",
             question=clip(question, model.window // 4),
-            columns=_listed(columns) or "None were given.",
+            columns=listed(columns) or "None were given.",
             most=3 if model.small else MOST_QUERIES,
             today=today,
         )
         return await model.fill(prompt, Design, 300 if model.small else 700)
 
-    return await model.fitted(["table", question, _listed(columns)], ask)
+    return await model.fitted(["table", question, listed(columns)], ask)
 
 
 class Extractor:
@@ -103,7 +105,7 @@ class Extractor:
             given = {
                 "question": clip(self._question, model.window // 10),
                 "conditions": lines("", self._conditions, model.window // 10),
-                "columns": _listed(self._columns) or "None.",
+                "columns": listed(self._columns) or "None.",
             }
             room = model.room("extract", reply, evidence="", **given)
             fitting = labelled(evidence.values(), room, model.documents).values()
@@ -117,5 +119,5 @@ class Extractor:
         return await self._model.fitted(["extract", self._question, spans], ask)
 
 
-def _listed(columns: Sequence[Column]) -> str:
+def listed(columns: Sequence[Column]) -> str:
     return "\n".join(f"- {column.name} ({column.type})" for column in columns)

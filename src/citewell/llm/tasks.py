@@ -48,6 +48,8 @@ class PlannedTopic(FollowUp):
     covers: list[int] = []
     after: int | None = 0
     listing: bool = False
+    rows: list[str] = []  # with `columns`, a comparison for the matrix
+    columns: list[str] = []
 
 
 class Plan(BaseModel):

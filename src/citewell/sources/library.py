@@ -158,6 +158,12 @@ class Library:
         indexes = [*self._online.indexes.of(["files"]), *(f.index for f in self._folders)]
         return await asyncio.to_thread(_origins, indexes)
 
+    async def given_pages(self) -> list[str]:
+        """The URLs under which the pages that the user gave are kept, if they could be read."""
+        await self._opened()
+        read = (self._online.indexes.read(Hit(url=url), given=True) for url in self._options.urls)
+        return list(dict.fromkeys(page.url for page in await asyncio.gather(*read) if page))
+
     async def named(self, name: str) -> list[Origin]:
         """The files, or pages read so far, that a loose name fits best. Often one, maybe none."""
         indexes = await self.indexes()

@@ -202,5 +202,5 @@ def test_a_refresh_reads_only_what_has_changed(news, model):
     new = Researcher().refresh(old.id)
     assert values(new, "amount") == [[6e6], [12e6, 15e6], [40e6]]
     changed = [(c.subject, c.column) for c in new.changes if c.change != "confirmed"]
-    assert changed == [("Quorra", None), ("Quorra", "amount")]
+    assert changed == [("Quorra", "amount")]
     assert not any("Veltrix" in call.text for call in standin.calls)

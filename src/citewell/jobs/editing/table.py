@@ -7,8 +7,9 @@ from citewell.domain.documents import Document
 from citewell.domain.drafts import Part, Sentence
 from citewell.domain.errors import UsageError
 from citewell.domain.report import Column, Report
-from citewell.report.tables import values
+from citewell.report.tables import formulas, values
 from citewell.report.tables.building import render
+from citewell.report.tables.calculated import calculate
 from citewell.report.tables.redrafting import table_of
 from citewell.report.tables.rows import KEPT, DraftCell, DraftRow
 
@@ -18,6 +19,8 @@ class Rows:
         self._report = report
         self._table = table_of(report, keep_ids=True)
         self._reworded: Sentence | None = None
+        table = self._table
+        self._held = {(id(r), c.name): _held(r, c) for r in table.rows for c in table.columns}
 
     @property
     def parts(self) -> list[Part]:
@@ -29,6 +32,8 @@ class Rows:
         self._reworded = sentence
         for row, column, cell in self._cells():
             if cell.sentence is sentence:
+                if column.formula:
+                    raise UsageError(f"{column.name} is calculated. Edit the cells that it takes.")
                 _set_value(cell, column, row.subject, text)
                 return
         _rename(next(row for row in self._table.rows if row.sentence is sentence), text)
@@ -47,13 +52,32 @@ class Rows:
             if touched and holds != (cell in row.cells.get(column.name, [])):
                 _take(row, column, cell)
                 (row.cells if holds else row.failed).setdefault(column.name, []).append(cell)
+        self._recalculate(documents)
         return render(self._report, self._table, documents)
+
+    def _recalculate(self, documents: Mapping[str, Document]) -> None:
+        """The cells that are calculated from one which has changed."""
+        columns = self._table.columns
+        for row in self._table.rows:
+            changed = {
+                c.name for c in columns if self._held.get((id(row), c.name)) != _held(row, c)
+            }
+            stale = []
+            for column in formulas.in_order(columns):
+                if changed.intersection(formulas.inputs(column, columns)):
+                    changed.add(column.name)
+                    stale.append(column.name)
+            calculate(row, columns, documents, stale)
 
     def _cells(self) -> Iterator[tuple[DraftRow, Column, DraftCell]]:
         for row in self._table.rows:
             for column in self._table.columns:
                 for cell in (*row.cells.get(column.name, []), *row.failed.get(column.name, [])):
                     yield row, column, cell
+
+
+def _held(row: DraftRow, column: Column) -> list[object]:
+    return [(c.value, c.unit, c.sentence.verdict) for c in row.cells.get(column.name, [])]
 
 
 def _take(row: DraftRow, column: Column, cell: DraftCell) -> None:
@@ -75,7 +99,7 @@ def _set_value(cell: DraftCell, column: Column, subject: str, text: str) -> None
     cell.value, cell.unit = found
     cell.sentence.text = before + text + after
     if column.type == "boolean":
-        cell.sentence.text = f"{subject} is {'' if cell.value else 'not '}{column.name}."
+        cell.sentence.text = values.answered(column.name, subject, bool(cell.value))
 
 
 def _around_value(cell: DraftCell, column: Column) -> tuple[str, str] | None:

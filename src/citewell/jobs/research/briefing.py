@@ -133,6 +133,9 @@ def _guidance(state: State, context: Context) -> str:
     critique = state["critique"]
     brief = state["brief"] if state["brief"] != state["question"] else ""
     disputes = (clash["description"] for clash in critique["contradictions"])
+    tables = [
+        (r["question"], r["table"].get("kind", "list")) for r in results(state) if "table" in r
+    ]
     sections = [
         f"The brief: {brief}" if brief else "",
         wanted_fields(context.options),
@@ -144,7 +147,13 @@ def _guidance(state: State, context: Context) -> str:
         tasks.lines(
             "A full table with counts and totals is added below your report for each of these, so "
             "do not list, count or add up their rows:",
-            (result["question"] for result in results(state) if "table" in result),
+            (question for question, kind in tables if kind == "list"),
+            400,
+        ),
+        tasks.lines(
+            "A table with every subject and figure is added below your report for each of these. "
+            "Say what it shows, and write no such table yourself:",
+            (question for question, kind in tables if kind != "list"),
             400,
         ),
     ]

@@ -21,6 +21,7 @@ from citewell.session.context import Context
 
 SAME_TERMS = 0.9
 LONGEST_QUESTION = 400
+MOST_COMPARED = 30  # subjects
 DOCUMENT_LIST_TOKENS = 600
 _SIZES: dict[str, Size] = {size: size for size in get_args(Size)}
 
@@ -190,6 +191,9 @@ def add_topics(
             after=numbers.get(getattr(proposal, "after", 0)),
             listing=getattr(proposal, "listing", False),
         )
+        if isinstance(proposal, tasks.PlannedTopic) and proposal.rows and proposal.columns:
+            topic["rows"] = list(dict.fromkeys(_lines(proposal.rows, MOST_COMPARED)))
+            topic["columns"] = _lines(proposal.columns, MOST_COMPARED)
         numbers[place] = topic["number"]
         if not twin:
             new.append(topic)

@@ -15,10 +15,13 @@ from citewell.jobs.research.actions import PASSAGES_PER_SEARCH, Actions
 from citewell.jobs.research.noting import noted, worded
 from citewell.jobs.research.planning import announce
 from citewell.jobs.research.state import EFFORT, Assignment, Noted, Result, State
+from citewell.jobs.table.columns import TYPES, chosen_columns
+from citewell.jobs.table.matrix.filling import Given
 from citewell.jobs.table.rounds import tabulate
 from citewell.llm import tasks
 from citewell.llm.budget import RESEARCH_SHARE
 from citewell.llm.errors import BudgetSpentError, UnusableReplyError
+from citewell.llm.tabling import ProposedColumn
 from citewell.report import escaping
 from citewell.report.tables.rows import Tabulated
 from citewell.session.context import Context, reference
@@ -94,6 +97,8 @@ class _Researcher:
         if model and (earlier := assignment["earlier"]):
             await self._reword(model, earlier)
         announce(self.topic, "working", context)
+        if self.topic.get("rows") and await self._compare():
+            return
         if self.topic.get("listing") and await self._tabulate():
             return
         brief, question = assignment["brief"], self.topic["question"]
@@ -147,18 +152,40 @@ class _Researcher:
 
     async def _tabulate(self) -> bool:
         """False if there are no rows, and the question is better researched like any other."""
-        table = await tabulate(self.topic["question"], [], self._context)
-        self.table = table if table.rows else None
-        for row in table.rows[:ROWS_AS_FINDINGS]:
-            passages = [[*span, 1.0, []] for span in dict.fromkeys(row.quotes)]
+        return self._take_table(await tabulate(self.topic["question"], [], self._context))
+
+    async def _compare(self) -> bool:
+        """False if no cell could be filled."""
+        typed = (name.rpartition(":") for name in self.topic["columns"])
+        columns = chosen_columns(
+            [
+                ProposedColumn(name=name, type=kind.strip())
+                if name and kind.strip().lower() in TYPES
+                else ProposedColumn(name=name + colon + kind)
+                for name, colon, kind in typed
+            ]
+        )
+        given = Given(names=self.topic["rows"])
+        table = await tabulate(self.topic["question"], columns, self._context, given=given)
+        return self._take_table(table)
+
+    def _take_table(self, table: Tabulated) -> bool:
+        """What it states becomes findings: a list's rows, or a matrix's cells."""
+        rows = table.rows[:ROWS_AS_FINDINGS]
+        stated = [(row.sentence, row.quotes) for row in rows]
+        if table.kind != "list":
+            cells = (cell for row in rows for own in row.cells.values() for cell in own)
+            stated = [(cell.sentence, cell.sentence.quotes) for cell in cells]
+        for sentence, spans in stated:
+            passages = [[*span, 1.0, []] for span in dict.fromkeys(spans)]
             self.rankings.append(passages)
-            if row.sentence.verdict == "supported":
-                quotes = [list(span) for span in row.sentence.quotes]
-                claim, topic = row.sentence.text, self.topic["number"]
+            if sentence.verdict == "supported":
+                quotes, topic = [list(span) for span in sentence.quotes], self.topic["number"]
                 self.findings.append(
-                    Noted(claim=claim, topic=topic, passages=passages, quotes=quotes)
+                    Noted(claim=sentence.text, topic=topic, passages=passages, quotes=quotes)
                 )
-        return bool(table.rows)
+        self.table = table if stated else None
+        return bool(stated)
 
     async def salvage(self) -> None:
         """Rank whatever was read before the budget ran out."""

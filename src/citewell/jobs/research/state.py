@@ -23,6 +23,8 @@ class Topic(TypedDict):
     where: list[str]
     after: int | None  # the topic from whose findings this one is worded
     listing: NotRequired[bool]  # it asks for all things of a kind, and gets a table
+    rows: NotRequired[list[str]]  # the subjects that it compares, in a matrix
+    columns: NotRequired[list[str]]
     searches: NotRequired[list[list[str]]]  # queries, each with a document or "", to start with
 
 

@@ -154,6 +154,4 @@ def _turned(auxiliary: str, words: list[str]) -> str | None:
     verb = next((at for at, word in enumerate(words) if at and word.islower()), None)
     if verb is None or auxiliary in ("are", "is", "were", "was"):
         return None
-    action = words[verb]
-    action = f"{action.removesuffix('e')}ed" if auxiliary == "did" else f"{auxiliary} {action}"
-    return " ".join([*words[:verb], action, "{}", *words[verb + 1 :]]) + "."
+    return " ".join([*words[:verb], auxiliary, words[verb], "{}", *words[verb + 1 :]]) + "."

@@ -8,10 +8,12 @@ from typing import get_args
 from citewell.checking.calculations.formula import FormulaError
 from citewell.domain.errors import UsageError, unknown_name
 from citewell.domain.report import Column, ColumnType
-from citewell.report.escaping import one_line
+from citewell.llm.tabling import ProposedColumn
+from citewell.report.escaping import one_line, plain
 from citewell.report.tables import formulas
 
 MOST_COLUMNS = 20
+CHOSEN_COLUMNS = 6
 LONGEST_NAME = 300
 TYPES = get_args(ColumnType)
 
@@ -67,3 +69,13 @@ def _with_formula(column: Column, others: Sequence[str]) -> Column:
         kind = "number" if column.type == "text" else column.type
         return Column(name=name, type=kind, formula=formula)
     return column
+
+
+def chosen_columns(proposed: Sequence[ProposedColumn]) -> list[Column]:
+    """Those that a model has proposed, as far as they can be used."""
+    columns: dict[str, Column] = {}
+    for column in proposed:
+        kind = column.type.lower() if column.type.lower() in TYPES else "text"
+        if name := plain(column.name, LONGEST_NAME):
+            columns.setdefault(name.casefold(), Column.model_validate({"name": name, "type": kind}))
+    return list(columns.values())[:CHOSEN_COLUMNS]

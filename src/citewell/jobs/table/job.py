@@ -1,12 +1,18 @@
 """A run whose whole result is a table."""
 
-from citewell.domain.report import Report
+from citewell.domain.report import Problem, Report
+from citewell.domain.unfinished import INHERITED
+from citewell.jobs.table.matrix import filling
+from citewell.jobs.table.matrix.filling import Given
+from citewell.jobs.table.preview import Preview
 from citewell.jobs.table.rounds import tabulate
+from citewell.report.format1 import opened
 from citewell.report.tables.building import render
+from citewell.report.tables.redrafting import table_of
 from citewell.report.tables.rows import Tabulated
 from citewell.session.attempt import Attempt
 from citewell.session.context import Context
-from citewell.store.record import Record
+from citewell.store.record import Record, RunRecord
 
 _KEY = ["tabulated"]
 
@@ -16,17 +22,40 @@ async def work(attempt: Attempt, context: Context) -> Report:
     context.budget.share = 1
     if not record.documents:  # an outage may have passed
         record.retry_reading()
-    tabulated = await tabulate(attempt.question, context.options.columns or [], context)
-    if not tabulated.rows and not any(problem.kind == "budget" for problem in record.problems):
+    options = context.options
+    if options.extends:
+        return concluded(await _extended(options.extends, attempt, context), attempt)
+    given = (
+        Given(options.per_document, options.rows) if options.per_document or options.rows else None
+    )
+    tabulated = await tabulate(attempt.question, options.columns or [], context, given=given)
+    if not any(row.quotes for row in tabulated.rows) and not any(
+        problem.kind == "budget" for problem in record.problems
+    ):
         context.library.raise_if_outage()
     return concluded(tabulated, attempt)
+
+
+async def _extended(run_id: str, attempt: Attempt, context: Context) -> Tabulated:
+    store, options = attempt.store, context.options
+    earlier = opened(store.report(store.find(run_id)))
+    table = stored_table(earlier, RunRecord(store, earlier.id, lambda _: None))
+    for column in (options.columns or [])[len(table.columns) :]:
+        table.columns.append(column)
+        for row in table.rows:
+            row.blanks[column.name] = "not_looked_for"
+    if table.kind == "list" and earlier.status == "partial":
+        message = f"Run {earlier.id} did not finish its sweep, so rows may be missing."
+        context.record.note(Problem(kind=INHERITED, message=message))
+    given, preview = Given(names=options.rows), Preview(context.record, on=True)
+    return await filling.fill(table, attempt.question, given, context, lambda _: False, preview)
 
 
 def concluded(tabulated: Tabulated, attempt: Attempt) -> Report:
     """The report. A sweep that was cut short is `partial` even without rows: there may be some."""
     attempt.record.replace(_KEY, tabulated.model_dump(mode="json"))
     report = attempt.report()
-    if report.status == "done" and not tabulated.rows:
+    if report.status == "done" and not any(row.quotes for row in tabulated.rows):
         report = attempt.report("no_evidence")
     return render(report, tabulated, attempt.record.documents)
 
@@ -34,3 +63,8 @@ def concluded(tabulated: Tabulated, attempt: Attempt) -> Report:
 def kept(record: Record) -> Tabulated:
     """The table that a finished run has stored."""
     return Tabulated.model_validate(record.recall(_KEY))
+
+
+def stored_table(report: Report, record: Record) -> Tabulated:
+    """That of a finished run, with any edits."""
+    return table_of(report) if report.edits else kept(record)

@@ -9,10 +9,12 @@ from citewell.checking.claims import Claim
 from citewell.checking.wording import stems
 from citewell.domain.drafts import Span
 from citewell.domain.report import Problem
+from citewell.jobs.table import catalogued
 from citewell.jobs.table.asked import Asked
 from citewell.jobs.table.mentions import RowMention, mentions
 from citewell.jobs.table.sweep import Candidate, Sweep
 from citewell.jobs.table.tally import Tally
+from citewell.ranking.words import STOPWORDS
 from citewell.report.escaping import plain
 from citewell.report.tables.names import spelling
 from citewell.report.tables.rows import DraftRow, judged
@@ -30,6 +32,13 @@ async def list_subjects(
     candidates: Sequence[Candidate], asked: Asked, sweep: Sweep, tally: Tally, context: Context
 ) -> None:
     """Rows go into `tally` as they pass, so that a deadline loses none."""
+    if (documents := await asyncio.to_thread(sweep.of_kind, asked)) is not None:
+        # What such a document says of other things, however it is worded, is not about its kind.
+        for document in documents:
+            for row in catalogued.rows(document, asked):
+                context.record.keep(document)
+                tally.add(row, row.sentence.quotes)
+        return
     subjects = await asyncio.to_thread(_by_subject, candidates, asked, sweep)
     if len(subjects) > MOST_SUBJECTS:
         message = f"Only {MOST_SUBJECTS} of {len(subjects)} subjects were checked. Ask for less."
@@ -78,6 +87,11 @@ def _by_subject(candidates: Sequence[Candidate], asked: Asked, sweep: Sweep) -> 
     names = {mention.named.name for mention, _ in places}
     known = {mention.named.name for mention, _ in places if mention.named.of_kind}
     known |= {name for name in names - known if _is_called(name, asked, sweep)}
+    if _is_numbered(asked, candidates):
+        known = {name for name in names if asked.is_kind(name.split()[0].lower())}
+        places = [(m, c) for m, c in places if m.named.name in known]
+    words = {name for name in names - known if _is_ordinary(name, sweep)}
+    places = [(m, c) for m, c in places if m.named.name not in words]
     # In a catalogue, such as a manual, things of the kind have entries that say what they are.
     if len({m.named.name for m, _ in places if m.implied} & known) >= LABELS_ITS_KINDS:
         places = [(m, c) for m, c in places if m.named.name in known and _is_plain(m)]
@@ -88,6 +102,24 @@ def _by_subject(candidates: Sequence[Candidate], asked: Asked, sweep: Sweep) -> 
         if key := spelling(place[0].named.name):
             grouped[key].append(place)
     return list(grouped.values())
+
+
+def _is_numbered(asked: Asked, candidates: Sequence[Candidate]) -> bool:
+    """Whether things of the kind go by its name and a number, so that nothing else is one."""
+    if not asked.kind.isupper():
+        return False
+    pattern = re.compile(rf"\b{re.escape(asked.kind)} (\d+)")
+    numbers = {number for each in candidates for number in pattern.findall(each.passage.text)}
+    return len(numbers) >= LABELS_ITS_KINDS
+
+
+def _is_ordinary(name: str, sweep: Sweep) -> bool:
+    """Whether it is a word like "Several", which has its capital only from opening a sentence."""
+    if not (name.isalpha() and name.istitle()):
+        return False
+    text = "\n".join(sweep.has_phrase(name))
+    in_lower_case = len(re.findall(rf"\b{name.lower()}\b", text)) + (name.lower() in STOPWORDS)
+    return in_lower_case > len(re.findall(rf"[a-z,] {name}\b", text))
 
 
 def _is_plain(mention: RowMention) -> bool:

@@ -7,17 +7,22 @@ from typing import TYPE_CHECKING, Any
 from citewell.domain.documents import Document, Passage
 from citewell.domain.drafts import Span
 from citewell.domain.errors import ServiceError
-from citewell.domain.report import Column, Problem, Usage
+from citewell.domain.report import Column, Problem, TableKind, Usage
 from citewell.jobs.table.asked import parse
-from citewell.jobs.table.columns import LONGEST_NAME, TYPES
+from citewell.jobs.table.columns import chosen_columns
 from citewell.jobs.table.extracting import Extraction
 from citewell.jobs.table.listing import list_subjects
+from citewell.jobs.table.matrix import filling, subjects
+from citewell.jobs.table.matrix.filling import TIME_SHARE, Given
+from citewell.jobs.table.preview import Preview
+from citewell.jobs.table.requests import LONGEST_ROW
 from citewell.jobs.table.sweep import Candidate, Sweep
 from citewell.jobs.table.tally import Tally
 from citewell.llm import tabling
 from citewell.llm.errors import AVOIDABLE, BudgetSpentError
 from citewell.reading.passages import cut
 from citewell.report.escaping import plain
+from citewell.report.tables.calculated import calculate
 from citewell.report.tables.rows import Tabulated
 from citewell.session.context import Context
 
@@ -28,11 +33,13 @@ MOST_ROUNDS = 6
 PASSAGES_PER_ROUND = 240  # for a language model
 PASSAGES_PER_CITED_PAGE = 3
 NAMES_PER_ROUND = 3
-CHOSEN_COLUMNS = 6
-TIME_SHARE = 0.92  # of what the budget gives to research
 NEEDS_MODEL = Problem(
     kind="needs_model",
     message="Filling columns needs a language model. Without one, only subjects are listed.",
+)
+NO_ROWS = Problem(
+    kind="needs_model",
+    message="Without a language model, only rows in much the question's own words are found.",
 )
 
 
@@ -42,6 +49,7 @@ async def tabulate(
     context: Context,
     skip: Callable[[Document], bool] = lambda document: False,
     like: Tabulated | None = None,
+    given: Given | None = None,
 ) -> Tabulated:
     """The rows that answer `question`. With no `columns`, a language model chooses some.
 
@@ -49,8 +57,22 @@ async def tabulate(
     any thread. Every document that a model is shown, or a row quotes, is kept in the record. A cap
     ends the sweep with a `budget` problem, and a model's outage raises `ServiceError`.
     The conditions and searches of the table that this one is `like` are used again.
+    Rows that are `given`, or that the question itself names, make a matrix instead of a sweep.
     """
-    table = _Table(question, columns, context, skip)
+    options = context.options
+    preview = Preview(context.record, on=options.kind == "table")
+
+    async def matrix(given: Given, columns: Sequence[Column]) -> Tabulated:
+        kind: TableKind = "documents" if given.per_document else "subjects"
+        empty = Tabulated(kind=kind, columns=list(columns), searches=like.searches if like else {})
+        return await filling.fill(empty, question, given, context, skip, preview)
+
+    if like and like.kind != "list":
+        named = options.rows if like.kind == "documents" else [row.subject for row in like.rows]
+        given = Given(like.kind == "documents", named)
+    if given:
+        return await matrix(given, columns)
+    table = _Table(question, columns, context, skip, preview)
     try:
         async with context.budget.until(TIME_SHARE * context.budget.share):
             stopped = await table.fill(like)
@@ -58,11 +80,18 @@ async def tabulate(
         context.went_without("budget", error, "The table holds the rows that were found by then.")
         table.tally.end_round()
         stopped = "The budget ran out."
+    if table.given:
+        return await matrix(table.given, columns)
+    rows = table.tally.rows()
+    if not (rows or like or await context.roles.get("summary")):
+        context.record.note(NO_ROWS)
+    for fault in (f for r in rows for f in calculate(r, table.columns, context.record.documents)):
+        context.record.note(Problem(kind="removed", message=fault))
     unreadable = sum(problem.kind == "unreadable" for problem in context.record.problems)
     return Tabulated(
         conditions=table.conditions,
         columns=table.columns,
-        rows=table.tally.rows(),
+        rows=rows,
         coverage=table.tally.coverage(stopped, unreadable),
     )
 
@@ -74,6 +103,7 @@ class _Table:
         columns: Sequence[Column],
         context: Context,
         skip: Callable[[Document], bool],
+        preview: Preview,
     ) -> None:
         self._question = question
         self._asked = parse(question)
@@ -82,7 +112,8 @@ class _Table:
         self._extraction: Extraction | None = None
         self.columns = list(columns)
         self.conditions = self._asked.conditions
-        self.tally = Tally()
+        self.tally: Tally = Tally(lambda: preview.show(self.columns, self.tally.rows))
+        self.given: Given | None = None  # if the question turns out to name its rows
 
     async def fill(self, like: Tabulated | None) -> str:
         """Returns why it stopped."""
@@ -91,6 +122,8 @@ class _Table:
         context.verifier.warm_up()
         online = bool(context.options.search or context.options.model_search)
         paging = tally.independent = await self._design(online, like)
+        if self.given:
+            return "The question names its rows."
         cited = await self._cited_by_records()
         by_name: list[str] = []
         left = 0
@@ -123,6 +156,13 @@ class _Table:
         queries = [self._question]
         reader = await context.roles.get("summary")
         if reader is None:
+            if (
+                self.columns
+                and not like
+                and (named := await subjects.listed_in(self._question, context))
+            ):
+                self.given = Given(names=named)
+                return []
             context.record.note(*[NEEDS_MODEL] * bool(self.columns))
             queries = [asked.predicate]
             if online:
@@ -134,8 +174,9 @@ class _Table:
             queries += like.coverage.queries[: tabling.MOST_QUERIES + 1]
         else:
             queries += await self._ask_for_design(await context.roles.get("research") or reader)
-        extractor = tabling.Extractor(reader, self._question, self.conditions, self.columns)
-        self._extraction = Extraction(extractor, self.columns, self.tally, context)
+        read = [column for column in self.columns if not column.formula]
+        extractor = tabling.Extractor(reader, self._question, self.conditions, read)
+        self._extraction = Extraction(extractor, read, self.tally, context)
         return list({query.casefold(): query for query in queries}.values())
 
     async def _ask_for_design(self, model: "LanguageModel") -> list[str]:
@@ -149,8 +190,18 @@ class _Table:
         except AVOIDABLE as error:
             context.went_without("plan_failed", error, "The question itself was searched for.")
             return []
+        options = context.options
+        named = [name for each in design.subjects if (name := plain(each, LONGEST_ROW))]
+        if len(named) > 1 and not model.small:
+            self.given = Given(names=list(dict.fromkeys(named)))
+        elif (
+            design.per_document
+            and not model.small
+            and (options.docs or options.uploads or options.urls)
+        ):
+            self.given = Given(per_document=True)
         self.conditions = _lines(design.conditions, 8) or self.conditions
-        self.columns = self.columns or _columns(design.columns)
+        self.columns = self.columns or chosen_columns(design.columns)
         return _lines(design.queries, tabling.MOST_QUERIES)
 
     async def _cited_by_records(self) -> list[tuple[str, Document]]:
@@ -248,12 +299,3 @@ class _Table:
 
 def _lines(texts: Sequence[str], most: int) -> list[str]:
     return [line for text in texts[:most] if (line := plain(text, 300))]
-
-
-def _columns(proposed: Sequence[tabling.ProposedColumn]) -> list[Column]:
-    columns: dict[str, Column] = {}
-    for column in proposed:
-        kind = column.type.lower() if column.type.lower() in TYPES else "text"
-        if name := plain(column.name, LONGEST_NAME):
-            columns.setdefault(name.casefold(), Column.model_validate({"name": name, "type": kind}))
-    return list(columns.values())[:CHOSEN_COLUMNS]

@@ -9,6 +9,8 @@ from typing import NamedTuple
 from citewell.checking.wording import fold
 from citewell.domain.documents import Document, Passage
 from citewell.domain.drafts import Span
+from citewell.jobs.table import catalogued
+from citewell.jobs.table.asked import Asked
 from citewell.ranking import words
 from citewell.ranking.index import IndexedPassage, PassageIndex
 from citewell.ranking.near_copies import Fingerprint
@@ -57,6 +59,14 @@ class Sweep:
             homes = [self._homes[url]] if url in self._homes else self._indexes
             self._documents[url] = kept or next(filter(None, (_held(i, url) for i in homes)))
         return self._documents[url]
+
+    def of_kind(self, asked: Asked) -> list[Document] | None:
+        """The documents that are of the kind asked for and not skipped. None unless most are."""
+        origins = [origin for index in self._indexes for origin in index.origins()]
+        own = [origin.url for origin in origins if catalogued.is_of_kind(origin, asked)]
+        if 2 * len(own) <= len(origins):
+            return None
+        return [document for url in own if not self._skip(document := self.document(url))]
 
     def has_phrase(self, phrase: str) -> list[str]:
         """Some of the passages that have these words in a row, in any of their forms."""

@@ -1,7 +1,7 @@
 """What a sweep has found so far, and which searches led to each row."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from citewell.domain.drafts import Span
 from citewell.domain.report import Coverage
@@ -12,7 +12,8 @@ from citewell.report.tables.rows import DraftRow
 
 
 class Tally:
-    def __init__(self) -> None:
+    def __init__(self, on_row: Callable[[], None] = lambda: None) -> None:
+        self._on_row = on_row
         self.queries: list[str] = []
         self.independent: list[str] = []  # the queries that owe nothing to earlier results
         self.pages: dict[str, set[str]] = defaultdict(set)  # that each query led to
@@ -25,6 +26,7 @@ class Tally:
     def add(self, row: DraftRow, passages: Sequence[Span]) -> None:
         self._rows.append(row)
         self._passages.append(passages)
+        self._on_row()
 
     def rows(self) -> list[DraftRow]:
         return merge(self._rows)

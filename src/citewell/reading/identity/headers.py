@@ -1,7 +1,8 @@
 """Fields at the head of a document, as memos, proposals and standards have them: "From: …"."""
 
 import re
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from citewell.domain.documents import Document
 from citewell.reading.draft import iso_date
@@ -21,6 +22,38 @@ _STATES = re.compile(
     r"|withdrawn|superseded|obsolete|deprecated|replaced|expired|in review|under review)\b",
     re.IGNORECASE,
 )
+# Any label, of up to four words. Within a line, only its first word may have a capital.
+_LABEL = re.compile(
+    r"(?:^([^\W\d][\w-]*(?: [\w&/-]+){0,3})|(?<=\s)([A-Z][\w-]*(?: [a-z]+){0,3})) ?:\s+",
+    re.MULTILINE,
+)
+
+
+class Labelled(NamedTuple):
+    label: str
+    value: str
+    start: int  # of the label
+    end: int
+
+
+def labelled(document: Document) -> Iterator[Labelled]:
+    """The fields of the header, and those that are a paragraph or an item to themselves."""
+    for number, block in enumerate(document.blocks):
+        text = document.text[block.start : min(block.end, block.start + 4 * LONGEST_VALUE)]
+        labels = list(_LABEL.finditer(text)) if block.kind in ("paragraph", "item") else []
+        if not labels or labels[0].start() or (number >= TOP and len(labels) > 1):
+            continue
+        # Two capitals in a row may be one label, and then it is not plain where the value ends.
+        worded = any(" " in label[1] and label[1].istitle() for label in labels if label[1])
+        for label, following in zip(labels, [*labels[1:], None], strict=True):
+            value = text[label.end() : following.start() if following else None].rstrip(" ;\n")
+            if (
+                value
+                and len(value) <= LONGEST_VALUE
+                and not (worded and following and following[2])
+            ):
+                end = block.start + label.end() + len(value)
+                yield Labelled(label[1] or label[2], value, block.start + label.start(), end)
 
 
 def told(document: Document, name: str) -> dict[str, Any]:

@@ -59,7 +59,7 @@ def other_faults(bundle: Bundle) -> Iterator[str]:
         yield from (f"{name}: {fault}" for fault in span_faults(quotes, bundle.documents))
     if report.table and len(report.table.rows) > len(report.statements):
         yield "The table has rows that are not among the statements."
-    sound = [s.text for s in report.statements if s.verdict == "supported" and s.text]
+    sound = [s.text for s in report.all_statements() if s.verdict == "supported" and s.text]
     summary = "" if report.table or report.kind == "check" else report.brief.summary
     for text in sorted(sound, key=len, reverse=True) if summary else []:
         summary = summary.replace(text, "")

@@ -101,7 +101,7 @@ def cell_fault(cell: Cell, column: str) -> str:
     """Checking a cell's statement checks its value only if the statement gives that value."""
     text, value = cell.statement.text, cell.value
     if isinstance(value, bool):
-        plain = text.endswith(f" is {'' if value else 'not '}{column}.")
+        plain = text.endswith(values.answered(column, "\0", value).rpartition("\0")[2])
         holds = plain or denies(text) != value
     else:
         holds = _gives(text, value, cell.unit)

@@ -47,6 +47,7 @@ class Tabulated(BaseModel):
     columns: list[Column] = []
     rows: list[DraftRow] = []
     coverage: Coverage = Coverage()
+    searches: dict[str, list[str]] = {}  # by column: the words to find a cell with, and others
 
     def without_failures(self) -> "Tabulated":
         table = self.model_copy(deep=True)

@@ -78,6 +78,20 @@ def stated(written: str, kind: ColumnType, claim: str) -> bool:
     )
 
 
+def said(column: str, subject: str, written: str, period: str = "") -> str:
+    """A sentence that gives a cell's value, for a cell that has none of its own."""
+    when = f" for {period}" * bool(period)
+    if column.endswith("?"):
+        return f"For {subject}, the answer to “{column}”{when} is {written.rstrip('.')}."
+    return f"The {column} of {subject}{when} is {written.rstrip('.')}."
+
+
+def answered(column: str, subject: str, value: bool) -> str:
+    if column.endswith("?"):
+        return said(column, subject, shown(value, None))
+    return f"{subject} is {'' if value else 'not '}{column}."
+
+
 def covers(fuller: DraftCell, other: DraftCell) -> bool:
     """Whether `other` says the same as `fuller`, or a part of it."""
     one, two = fuller.value, other.value

@@ -1,0 +1,1 @@
+"""Tables whose rows are given, as documents or as names, and whose cells are each looked for."""
