@@ -1,21 +1,31 @@
-"""Whether a refresh tells edits of fact from edits of wording or layout, with no language model.
+"""Whether a refresh flags what matters in a changed source, and nothing else.
 
+    python benchmarks/refresh.py --additions held_out [--model NAME]
     python benchmarks/refresh.py --docs PYTHON_HTML
 
-Each page is saved as text and asked about, so that a digest quotes the sentence which holds the
-first fragment. The fragment is then replaced by the second or the third. The edits are
-model-written.
+With --additions, each document of data/refresh_additions.json is asked about with no language
+model. It then gains one correction or update, or one harmless addition, and the report is
+refreshed with --model. The rules were made with the set "tuning"; "held_out" has other domains.
+
+With --docs, each page is saved as text and asked about, so that a digest quotes the sentence which
+holds the first fragment. The fragment is then replaced by the second or the third.
+
+The documents, additions and edits are model-written and model-labelled.
 """
 
 import argparse
+import json
 import os
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 from citewell import Researcher
 from citewell.jobs.refresh.summary import altered
 from citewell.reading.sentences import spans
 
+ADDITIONS = Path(__file__).parent / "data" / "refresh_additions.json"
 # The page; a fragment of it; an edit of fact; an edit of wording or layout.
 EDITS = """
 faq/general | the 1989 Christmas | the 1991 Christmas | the 1989 Xmas
@@ -54,24 +64,69 @@ def flagged(file: Path, text: str, old: str, new: str) -> bool:
     return bool(altered(researcher.refresh(report.id).changes))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--docs", type=Path, required=True)
-    docs = parser.parse_args().docs
+def edits(docs: Path, folder: Path) -> None:
     rows = [line.split(" | ") for line in EDITS.strip().splitlines()]
     facts = alarms = 0
+    for page, old, fact, wording in rows:
+        text = Researcher().read(docs / f"{page}.html").text
+        file = folder / f"{Path(page).name}.txt"
+        caught, alarm = flagged(file, text, old, fact), flagged(file, text, old, wording)
+        facts, alarms = facts + caught, alarms + alarm
+        if alarm:
+            print(f"false alarm: {wording}")
+        if not caught:
+            print(f"missed: {fact}")
+    print(f"edits of fact flagged: {facts} of {len(rows)}; false alarms: {alarms} of {len(rows)}")
+
+
+def after_additions(document: dict[str, Any], file: Path, model: str) -> list[tuple[str, bool]]:
+    """For each addition, its label and whether it was flagged."""
+    paragraphs = [f"# {document['title']}", *document["text"]]
+    file.write_text("\n\n".join(paragraphs))
+    report = Researcher(docs=[file], model="none").ask(document["question"])
+    outcomes = []
+    for label in ("changes", "harmless"):
+        for at, addition in enumerate(document[label]):
+            # In turn at the end, and under the title.
+            place = 1 if at % 2 else len(paragraphs)
+            file.write_text("\n\n".join([*paragraphs[:place], addition, *paragraphs[place:]]))
+            new = Researcher(model=model).refresh(report.id)
+            if new.status != "done" or new.problems:
+                print(f"{new.status}, {[problem.message for problem in new.problems]}: {addition}")
+            is_flagged = bool(altered(new.changes))
+            if is_flagged != (label == "changes"):
+                print(f"{'false alarm' if is_flagged else 'missed'}: {addition}")
+            outcomes.append((label, is_flagged))
+    return outcomes
+
+
+def additions(name: str, model: str, folder: Path) -> None:
+    documents = json.loads(ADDITIONS.read_text("utf-8"))[name]
+    files = [folder / f"{number}.md" for number in range(len(documents))]
+    with ThreadPoolExecutor(1 if model == "none" else len(documents)) as threads:
+        each = threads.map(after_additions, documents, files, [model] * len(files))
+        outcomes = [outcome for own in each for outcome in own]
+    for label, words in (
+        ("changes", "corrections or updates flagged"),
+        ("harmless", "false alarms"),
+    ):
+        own = [is_flagged for other, is_flagged in outcomes if other == label]
+        print(f"{words}: {sum(own)} of {len(own)}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    which = parser.add_mutually_exclusive_group(required=True)
+    which.add_argument("--docs", type=Path)
+    which.add_argument("--additions", choices=list(json.loads(ADDITIONS.read_text("utf-8"))))
+    parser.add_argument("--model", default="none")
+    given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         os.environ["CITEWELL_HOME"] = f"{folder}/home"
-        for page, old, fact, wording in rows:
-            text = Researcher().read(docs / f"{page}.html").text
-            file = Path(folder) / f"{Path(page).name}.txt"
-            caught, alarm = flagged(file, text, old, fact), flagged(file, text, old, wording)
-            facts, alarms = facts + caught, alarms + alarm
-            if alarm:
-                print(f"false alarm: {wording}")
-            if not caught:
-                print(f"missed: {fact}")
-    print(f"edits of fact flagged: {facts} of {len(rows)}; false alarms: {alarms} of {len(rows)}")
+        if given.docs:
+            edits(given.docs, Path(folder))
+        else:
+            additions(given.additions, given.model, Path(folder))
 
 
 if __name__ == "__main__":

@@ -40,6 +40,10 @@ class Checker:
         self.indexes = Indexes()
 
     @property
+    def models(self) -> LocalModels:
+        return self._models
+
+    @property
     def problems(self) -> list[Problem]:
         return list(self._models.problems)
 

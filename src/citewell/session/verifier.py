@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -127,22 +127,33 @@ class Verifier:
         self._record.say("checker", f"Asking {model.name} about {len(items)} statements")
 
         async def ask(batch: Sequence[Item]) -> dict[int, Opinion]:
-            found: dict[int, Opinion] = {}
-            cause: object = f"{model.name} gave no verdict on some statements."
-            try:
-                async with self._budget.until(JUDGED_BY):
-                    found = await judging.judge(model, batch, self.passages.documents, question)
-            except ServiceError as error:
-                cause = error
-            except TimeoutError:
-                cause = self._budget.out_of_time()
-            if len(found) < len(batch):
-                message = f"{cause} The local checker's verdicts stand."
-                self._record.note(Problem(kind="judge_failed", message=message))
-            return found
+            known = self.passages.documents
+            return await self.consult(
+                lambda judge: judging.judge(judge, batch, known, question), len(batch), "statements"
+            )
 
         answered = await asyncio.gather(*map(ask, judging.batches(items)))
         return {n: one for found in answered for n, one in found.items() if one.verdict != "unsure"}
+
+    async def consult(
+        self, ask: Callable[[LanguageModel], Awaitable[dict[int, T]]], count: int, things: str
+    ) -> dict[int, T]:
+        """The judge's answers on `count` things, if there is a judge. Any that lack are noted."""
+        found: dict[int, T] = {}
+        if (model := await self.judge()) is None:
+            return found
+        cause: object = f"{model.name} gave no verdict on some {things}."
+        try:
+            async with self._budget.until(JUDGED_BY):
+                found = await ask(model)
+        except ServiceError as error:
+            cause = error
+        except TimeoutError:
+            cause = self._budget.out_of_time()
+        if len(found) < count:
+            message = f"{cause} The local checker's verdicts stand."
+            self._record.note(Problem(kind="judge_failed", message=message))
+        return found
 
     async def ruling(
         self, claim: Claim, offered: Sequence[Passage], opinion: Opinion, calculated: bool

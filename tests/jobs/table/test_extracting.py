@@ -65,7 +65,7 @@ def test_rounds_stay_apart_conflicts_stand_together_and_no_is_not_missing(news, 
     assert (report.status, report.problems) == ("done", [])
     assert values(report, "amount") == [[4e6], [12e6, 15e6], [40e6]]
     assert values(report, "profitable") == [[], [False], []]
-    assert "12,000,000 USD [2] **or** 15,000,000 USD [3] | no [2] |" in report.markdown
+    assert "12 million USD [2] **or** 15 million USD [3] | no [2] |" in report.markdown
     assert sum("verdicts" not in call.fields for call in standin.calls) == 2
 
 

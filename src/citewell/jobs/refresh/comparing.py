@@ -1,23 +1,26 @@
-"""What became of one statement, now that its sources have been read again. No model is called."""
+"""What became of each statement, now that its sources have been read again."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from citewell.checking.claims import Claim, Excerpt, Judgement
 from citewell.checking.wording import stems
-from citewell.domain.documents import Block, Document
+from citewell.domain.documents import Document
 from citewell.domain.drafts import Sentence, Span
 from citewell.domain.report import FAILING, Calculation, ChangeKind
+from citewell.jobs.refresh.additions import Difference, closest, lines
 from citewell.jobs.refresh.earlier import under_new_urls
 from citewell.jobs.refresh.readings import TableReading
 from citewell.jobs.refresh.recalculating import Recalculator
 from citewell.jobs.refresh.rereading import Reread
+from citewell.jobs.refresh.stated import Bearing, Stated
+from citewell.jobs.refresh.weighing import Weigher, Weights
 from citewell.reading import sentences
 from citewell.session.verifier import Verifier
 
-# An edited sentence has at least this share of its words in common with what it was.
-SAME_SENTENCE = 0.3
+EDITED = ("changed", "contradicted")
 LOST: dict[ChangeKind, str] = {
     "retracted": "Its source has been retracted.",
     "source_gone": "Its source is gone. The quotation is from the stored copy.",
@@ -30,7 +33,17 @@ class Compared(NamedTuple):
     sentence: Sentence
 
 
+class Comparison(NamedTuple):
+    """Of several statements, in their order."""
+
+    compared: list[Compared]  # by the words that each quotes
+    bearings: list[list[Bearing]]  # of the text that its sources have gained. See `amended`
+    news: list[Span]  # all such text that bears on a statement, or on the question
+
+
 class Comparer:
+    """No language model is called for a source that has not changed."""
+
     def __init__(
         self, before: Mapping[str, Document], now: Mapping[str, Reread], verifier: Verifier
     ) -> None:
@@ -40,13 +53,57 @@ class Comparer:
         self._verifier = verifier
         self._documents = {url: reread.document for url, reread in now.items()}
         self._recalculator = Recalculator(before, self._documents)
-        self._edits: dict[str, list[tuple[Span, set[str]]]] = {}
+        self._differences = {
+            url: Difference(before[url], document)
+            for url, document in self._documents.items()
+            if before[url].text != document.text
+        }
         self._tables: dict[str, TableReading] = {}
 
     async def compare(self, old: Sentence, claim: Claim, verbatim: bool = False) -> Compared:
-        """A `verbatim` statement is its own quotation, and is quoted anew."""
-        old = self._at_new_urls(old)
-        change, now = await self._compare(old, claim, verbatim)
+        """One statement. For many, `compare_all` takes fewer calls to the judge."""
+        [compared], [bearings], _ = await self.compare_all([Stated(old, claim, verbatim)])
+        return amended(compared, bearings, verbatim)
+
+    async def compare_all(self, stated: Sequence[Stated], question: str = "") -> Comparison:
+        """With a `question`, new text that answers it is news even if it affects no statement."""
+        compared = await asyncio.gather(*map(self._by_its_quotes, stated))
+        holding: defaultdict[str, dict[int, Stated]] = defaultdict(dict)
+        told: list[Span] = []
+        for at, (change, now) in enumerate(compared):
+            if change in EDITED:
+                told += now.quotes
+            if now.verdict not in ("contradicted", "unsupported"):
+                for quote in now.quotes:
+                    holding[quote.url][at] = stated[at]._replace(sentence=now)
+
+        async def weigh(url: str, source: Difference) -> Weights:
+            additions = [
+                addition
+                for addition in await asyncio.to_thread(lambda: source.additions)
+                if not (addition.was and any(map(addition.span.overlaps, told)))
+            ]
+            return await Weigher(source, holding[url], question, self._verifier).weigh(additions)
+
+        weights = await asyncio.gather(
+            *(weigh(url, own) for url, own in self._differences.items() if question or holding[url])
+        )
+        bearings = [[b for own in weights for b in own.on[at]] for at in range(len(stated))]
+        return Comparison(compared, bearings, [span for own in weights for span in own.news])
+
+    def is_new(self, span: Span) -> bool:
+        """Whether it holds text that its source did not have, or is of a source not read before."""
+        if span.url not in self._now:
+            return True
+        source = self._differences.get(span.url)
+        return source is not None and any(span.overlaps(line.span) for line in source.gained)
+
+    async def _by_its_quotes(self, stated: Stated) -> Compared:
+        old = self._at_new_urls(stated.sentence)
+        change, now = await self._compare(old, stated.claim, stated.verbatim)
+        fails = stated.column and change in EDITED and now.verdict != "supported"
+        if fails and (same_value := stated.restated or await self._value_stands(stated, now)):
+            change, now = "confirmed", same_value
         # A person accepted what the source said then.
         said = [
             [documents[url].text[start:end] for url, start, end in sentence.quotes]
@@ -55,6 +112,18 @@ class Comparer:
         ]
         stands = change in (None, "confirmed", "unreachable") and said[:1] == said[1:]
         return Compared(change, now if stands else now.model_copy(update={"accepted": None}))
+
+    async def _value_stands(self, cell: Stated, failed: Sentence) -> Sentence | None:
+        """A sentence that gives the cell's value still, if only another value in it has changed."""
+        if not failed.quotes:
+            return None
+        excerpts = [*map(self._excerpt, failed.quotes)]
+        corrected = failed.correction if cell.keeps_value(failed.correction or "") else None
+        for text in filter(None, [corrected, cell.own_claim]):
+            [found] = await self._verifier.check([(Claim(text), excerpts)])
+            if found.verdict == "supported":
+                return _as(Sentence(text=text), found)
+        return None
 
     def _at_new_urls(self, old: Sentence) -> Sentence:
         def url(was: str) -> str:
@@ -92,9 +161,13 @@ class Comparer:
             if not lost or found.verdict == "contradicted":
                 opposite = found.verdict == "contradicted" and not found.final
                 change: ChangeKind = "contradicted" if opposite else "changed"
-                return Compared(None if old.verdict in FAILING else change, _as(old, found))
+                worse = (old.verdict, found.verdict) == ("partial", "contradicted")
+                known = old.verdict in FAILING and not worse
+                return Compared(None if known else change, _as(old, found))
         fate = next(fate for fate in LOST if fate in lost)
         stale = [quote for quote in old.quotes if self._now[quote.url].fate != "read"]
+        if fate == "unreachable":  # when it is back, the statement needs its other quotes too
+            stale += [span for quote in readable for span in self._became(quote)]
         verdict = "unsupported" if fate == "retracted" else "unchecked"
         update = {"verdict": verdict, "score": 0.0, "reason": LOST[fate], "cause": fate}
         return Compared(fate, old.model_copy(update=update | {"quotes": stale, "cites": []}))
@@ -180,25 +253,10 @@ class Comparer:
             if moved := self._moved(line):
                 found.append(moved)
                 continue
-            own = stems(text[line.start : line.end])
-            shares = [
-                (len(own & other) / max(len(own | other), 1), span)
-                for span, other in self._edited(quote.url)
-            ]
-            found += [span for share, span in sorted(shares)[-1:] if share >= SAME_SENTENCE]
+            own, source = stems(text[line.start : line.end]), self._differences.get(quote.url)
+            if source and (edited := closest(own, source.gained)):
+                found.append(edited.span)
         return list(dict.fromkeys(found))
-
-    def _edited(self, url: str) -> list[tuple[Span, set[str]]]:
-        """The sentences that the source has now and did not have before."""
-        if url not in self._edits:
-            old, new = self._before[url], self._now[url].document
-            known = {old.text[s.start : s.end] for s in lines(old, Span(url, 0, len(old.text)))}
-            self._edits[url] = [
-                (span, stems(words))
-                for span in lines(new, Span(url, 0, len(new.text)))
-                if (words := new.text[span.start : span.end]) not in known
-            ]
-        return self._edits[url]
 
     def _lines(self, quote: Span) -> list[Span]:
         return lines(self._before[quote.url], quote) or [quote]
@@ -207,14 +265,26 @@ class Comparer:
         return Excerpt(self._now[span.url].document, span.start, span.end)
 
 
-def lines(document: Document, within: Span) -> list[Span]:
-    """The sentences, items and rows in a span."""
-    found = []
-    for block in document.blocks or [Block("paragraph", 0, len(document.text))]:
-        first, last = max(block.start, within.start), min(block.end, within.end)
-        for start, end in sentences.spans(document.text[first:last]) if first < last else []:
-            found.append(Span(within.url, first + start, first + end))
-    return found
+def amended(compared: Compared, bearings: Sequence[Bearing], verbatim: bool = False) -> Compared:
+    """A correction makes a statement `contradicted`. An update leaves it true, and is `new`."""
+    change, sentence = compared
+    corrections = [bearing for bearing in bearings if bearing.effect == "corrects"]
+    if not bearings:
+        return compared
+    first, added = (corrections or bearings)[0], [b.span for b in corrections or bearings]
+    said = "has been corrected" if corrections else "has newer information"
+    judged = f"(Judged by {first.judge}.)" if first.judge else ""
+    reason = " ".join(filter(None, [f"Its source {said}.", first.reason, judged]))
+    in_front = corrections and not verbatim
+    spans = [*added, *sentence.quotes] if in_front else [*sentence.quotes, *added]
+    quotes = list(dict.fromkeys(spans))
+    update: dict[str, object] = {"quotes": quotes, "cites": quotes, "reason": reason}
+    if not corrections:
+        return Compared(
+            "new" if change in ("confirmed", None) else change, sentence.model_copy(update=update)
+        )
+    update |= {"verdict": "contradicted", "score": 0.0, "judge": first.judge, "accepted": None}
+    return Compared("contradicted", sentence.model_copy(update=update))
 
 
 def _opens(text: str, at: int) -> bool:

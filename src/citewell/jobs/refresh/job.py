@@ -4,6 +4,7 @@ from citewell.domain.report import Problem, Report
 from citewell.domain.unfinished import INHERITED
 from citewell.jobs.refresh import prose, rows
 from citewell.jobs.refresh.earlier import EarlierRun
+from citewell.jobs.refresh.restoring import restored
 from citewell.jobs.research.outcome import Outcome
 from citewell.jobs.research.shaping import shaped
 from citewell.jobs.research.state import State
@@ -18,11 +19,12 @@ from citewell.store.record import RunRecord
 async def work(attempt: Attempt, context: Context) -> Report:
     store = attempt.store
     run_id = store.find(attempt.options.refreshes or "")
-    report, record = opened(store.report(run_id)), RunRecord(store, run_id, lambda _: None)
+    stored, record = opened(store.report(run_id)), RunRecord(store, run_id, lambda _: None)
+    report = restored(stored)
     began = store.summary(run_id).created_at
     earlier = EarlierRun(report, record.documents, attempt.options.queries, began)
     if attempt.options.columns is not None:
-        table = table_of(report) if report.edits else kept(record)
+        table = table_of(report) if report.edits or report is not stored else kept(record)
         return await rows.refresh(earlier, table, context, attempt)
     if report.status == "partial":  # a table is swept again in full instead
         message = (

@@ -8,7 +8,7 @@ from citewell.checking.claims import Claim, Excerpt, Judgement
 from citewell.checking.wording import stems
 from citewell.domain.documents import Passage
 from citewell.domain.drafts import Span
-from citewell.jobs.refresh.comparing import lines
+from citewell.jobs.refresh.additions import lines
 from citewell.jobs.refresh.earlier import EarlierRun
 from citewell.jobs.refresh.readings import TableReading
 from citewell.report.excerpts import excerpt
@@ -59,7 +59,7 @@ def new_quotations(
         if any(len(own) > 3 and not _heard(own, known, own_source) for own in said):
             found.append(span)
             known += said
-    return found[:MOST_NEW]
+    return found
 
 
 def _heard(own: set[str], known: Sequence[set[str]], edited: bool) -> bool:

@@ -2,16 +2,18 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from citewell.checking import figures
 from citewell.checking.claims import Claim
 from citewell.domain.documents import now
 from citewell.domain.drafts import Part, Sentence, Span, heading
-from citewell.domain.report import Change, ChangeKind, Contradiction, Report, Statement
+from citewell.domain.report import Change, ChangeKind, Contradiction, Problem, Report, Statement
 from citewell.jobs.refresh import news
-from citewell.jobs.refresh.comparing import LOST, Comparer
+from citewell.jobs.refresh.comparing import LOST, Compared, Comparer, amended
 from citewell.jobs.refresh.earlier import EarlierRun
 from citewell.jobs.refresh.rereading import keep_lost, reread
+from citewell.jobs.refresh.stated import Bearing, Stated
 from citewell.jobs.refresh.summary import with_changes
 from citewell.reading.sentences import spans
 from citewell.report.excerpts import quotation
@@ -30,6 +32,7 @@ class _Item:
     before: Statement | None
     change: ChangeKind | None = None
     now: list[Sentence] = field(default_factory=list)
+    corrections: list[Span] = field(default_factory=list)  # that its source has gained
 
 
 async def refresh(
@@ -45,24 +48,30 @@ async def refresh(
     record.say("checker", "Comparing each statement with its source")
     comparer = Comparer(earlier.documents, sources, context.verifier)
 
-    async def compare(part: Part, old: Sentence, claim: Claim, before: Statement) -> _Item:
-        change, sentence = await comparer.compare(old, claim, part.kind == "quotation")
-        if part.kind == "quotation" and change and change not in LOST:
-            anew = [quotation(span, record.documents[span.url]) for span in sentence.quotes[:1]]
-            return _Item(part, claim, before, change, [new.sentences[0] for new in anew])
-        return _Item(part, claim, before, change, [sentence])
-
-    stated = zip(claims(parts), earlier.report.statements, strict=True)
-    items = await asyncio.gather(*(compare(*placed, before) for placed, before in stated))
-    cited = [quote for item in items for sentence in item.now for quote in sentence.quotes]
-    additions = await asyncio.to_thread(news.new_quotations, passages, cited, earlier, context)
-    await _reword([item for item in items if _outdated(item)], parts, context)
+    placed = list(claims(parts))
+    stated = [Stated(old, claim, part.kind == "quotation") for part, old, claim in placed]
+    comparison = await comparer.compare_all(stated, earlier.report.question)
+    outcomes = zip(placed, earlier.report.statements, *comparison[:2], strict=True)
+    items = [
+        _item(_Item(part, claim, before), compared, bearings, context)
+        for (part, _, claim), before, compared, bearings in outcomes
+    ]
+    # What the cited sources have gained has been weighed, sentence by sentence.
     own = {document.url for _, document in sources.values()}
-    elsewhere = [span for span in additions if span.url not in own]
+    passages = [passage for passage in passages if passage.url not in own]
+    cited = [quote for item in items for sentence in item.now for quote in sentence.quotes]
+    elsewhere = await asyncio.to_thread(news.new_quotations, passages, cited, earlier, context)
+    additions = [*comparison.news, *elsewhere][: news.MOST_NEW]
+    if left := len(comparison.news) + len(elsewhere) - len(additions):
+        message = f"{left} more new passages were found than are quoted. Ask the question again."
+        record.note(Problem(kind="more_news", message=message))
+    await _reword([item for item in items if _outdated(item)], parts, context)
     for item in items:
         # No source states a calculation's result, so none can dispute it.
         if item.change == "confirmed" and not item.now[0].calculation:
-            await _dispute(item, elsewhere, context)
+            weighed = {quote.url for quote in item.now[0].quotes}
+            others = [span for span in (*comparison.news, *elsewhere) if span.url not in weighed]
+            await _dispute(item, others, context)
 
     if not items and not additions:
         return with_changes(render([]), [], earlier)
@@ -87,6 +96,20 @@ async def refresh(
         or following.side
     ]
     return _concluded(render(without_empty(parts)), items, earlier)
+
+
+def _item(item: _Item, compared: Compared, bearings: Sequence[Bearing], context: Context) -> _Item:
+    """An update leaves the statement as it is, and is quoted with the new evidence."""
+    change, sentence = compared
+    verbatim = item.part.kind == "quotation"
+    if verbatim and change and change not in LOST:
+        if not sentence.quotes:
+            return replace(item, change=change)
+        span = sentence.quotes[0]
+        [sentence] = quotation(span, context.record.documents[span.url]).sentences
+    corrections = [bearing for bearing in bearings if bearing.effect == "corrects"]
+    change, sentence = amended(Compared(change, sentence), corrections, verbatim)
+    return replace(item, change=change, now=[sentence], corrections=[b.span for b in corrections])
 
 
 async def _dispute(item: _Item, elsewhere: Sequence[Span], context: Context) -> None:
@@ -115,7 +138,7 @@ async def _reword(items: Sequence[_Item], parts: Sequence[Part], context: Contex
         return
     cited = dict.fromkeys(span for item in items for span in item.now[0].cites)
     evidence = [context.passage([*span, 1.0, ()]) for span in cited]
-    own = [Part(kind=item.part.kind, sentences=item.now) for item in items]
+    own = [Part(kind=item.part.kind, sentences=[*item.now]) for item in items]
     draft = []
     for item, part in zip(items, own, strict=True):
         at = next(index for index, other in enumerate(parts) if other is item.part)
@@ -123,7 +146,19 @@ async def _reword(items: Sequence[_Item], parts: Sequence[Part], context: Contex
         draft += [*(heads[-1:] if part.kind == "row" else []), part]
     await Repair(evidence, context).reword(draft)
     for item, part in zip(items, own, strict=True):
-        item.now = part.sentences
+        if not item.corrections or _heeds(item, part.sentences):
+            item.now = part.sentences
+
+
+def _heeds(item: _Item, reworded: Sequence[Sentence]) -> bool:
+    """The wrong words still stand in the source, and would support the same mistake again."""
+    old, new = (
+        {figure.values or figure.text for s in own for figure in figures.find(s.text)}
+        for own in (item.now, reworded)
+    )
+    quotes = [quote for sentence in reworded for quote in sentence.quotes]
+    quoted = any(quote.overlaps(span) for quote in quotes for span in item.corrections)
+    return quoted and (not old or old != new)
 
 
 def _concluded(report: Report, items: Sequence[_Item], earlier: EarlierRun) -> Report:
