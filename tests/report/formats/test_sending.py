@@ -137,7 +137,7 @@ def test_so_has_a_cell():
     assert place == ["Site notes", "7", "site notes.md"]
     assert line["doubts"] == "capacity: accepted by a person" and "Seen." in line["accepted"]
     listed = [*openpyxl.load_workbook(io.BytesIO(made(report, "a.xlsx")))["Cells"].values]
-    assert listed[1][-4:] == ("Site notes", 7, "site notes.md", "Seen.")
+    assert listed[1][7:11] == ("Site notes", 7, "site notes.md", "Seen.")
 
 
 def test_libreoffice_opens_the_word_files_and_workbooks(tmp_path):

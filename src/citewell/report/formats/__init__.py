@@ -42,7 +42,7 @@ FORMATS = {
         "word:as_docx", f"{_OFFICE}.wordprocessingml.document", "docx", with_layout=True
     ),
     ".csv": Format("sheets:as_csv", "text/csv; charset=utf-8"),
-    ".xlsx": Format("sheets:as_xlsx", f"{_OFFICE}.spreadsheetml.sheet", "openpyxl"),
+    ".xlsx": Format("workbook:as_xlsx", f"{_OFFICE}.spreadsheetml.sheet", "openpyxl"),
     ".bib": Format("bibliography:as_bibtex", "application/x-bibtex; charset=utf-8"),
     ".csl.json": _CSL,
     ".csl": _CSL,

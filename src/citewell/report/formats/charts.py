@@ -1,15 +1,17 @@
 """Which figures of a table make a chart. Only supported cells are drawn, in one unit to a chart."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from citewell.checking import figures
-from citewell.domain.body import Grid, GridCell, Line, Value, text_of
+from citewell.domain.body import Grid, Line, Value, text_of
 from citewell.domain.report import Report, Statement, Table
+from citewell.report.citations import DOUBTS
+from citewell.report.formats.magnitudes import Ruler, amount_in, signed
 from citewell.report.redrafting import words
-from citewell.report.tables.values import shown
+from citewell.report.tables.values import BLANKS, shown
 
 MOST_CHARTS = 4  # of one table
 MOST_BARS = 24
@@ -24,10 +26,11 @@ class Point(NamedTuple):
     row: int
     label: str  # of its row
     series: str  # its column
-    value: float
+    value: float  # in the unit of its chart
     text: str  # as its cell has it
     statement: Statement
     unit: Hashable
+    period: str | None = None
 
 
 class Chart(NamedTuple):
@@ -56,7 +59,10 @@ def charts_of(grid: Grid, report: Report) -> list[Chart]:
     for point in points:
         by_unit[point.unit].append(point)
     groups = (group for own in by_unit.values() for group in _fitting(own))
-    return [chart for group in groups if (chart := _chart(group))][:MOST_CHARTS]
+    charts = [chart for group in groups if (chart := _chart(group))][:MOST_CHARTS]
+    return (
+        [_explained(c, report.table) for c in charts] if report.table and grid.records else charts
+    )
 
 
 def _fitting(points: list[Point]) -> list[list[Point]]:
@@ -87,18 +93,21 @@ def _chart(points: list[Point]) -> Chart | None:
 
 
 def _of_table(table: Table) -> Iterator[Point]:
+    rulers: defaultdict[str, Ruler] = defaultdict(Ruler)
     for at, row in enumerate(table.rows):
         for name, cells in row.cells.items():
-            if len(cells) == 1 and _is_amount(value := cells[0].value, unit := cells[0].unit):
+            if len(cells) == 1 and _is_amount(cells[0].value, cells[0].unit):
+                cell = cells[0]
                 # A sound value in a doubtful row may not belong in the table at all.
-                is_sound = row.statement.standing in ("supported", "accepted")
-                proof = cells[0].statement if is_sound else row.statement
-                text = shown(value, unit)
-                yield Point(at, row.subject, name, float(value), text, proof, (name, unit))
+                proof = row.statement if row.statement.standing in DOUBTS else cell.statement
+                group, size = rulers[name].measure(float(cell.value), cell.unit)
+                text = shown(cell.value, cell.unit, cell.scale)
+                yield Point(at, row.label, name, size, text, proof, (name, group), cell.period)
 
 
 def _of_records(grid: Grid, statements: Mapping[str, Statement]) -> Iterator[Point]:
     """Inside a written report, such a row has one statement, which quotes for all its cells."""
+    rulers: defaultdict[str, Ruler] = defaultdict(Ruler)
     for at, row in enumerate(grid.rows):
         for name, cell in zip(map(_words, grid.head), row.cells, strict=False):
             if len(cell.data) != 1 or row.statement not in statements:
@@ -107,8 +116,26 @@ def _of_records(grid: Grid, statements: Mapping[str, Statement]) -> Iterator[Poi
             if datum.verdict != "supported":
                 proof = proof.model_copy(update={"verdict": datum.verdict})
             if _is_amount(datum.value, datum.unit):
-                label, text = _words(row.cells[0].runs), shown(datum.value, datum.unit)
-                yield Point(at, label, name, float(datum.value), text, proof, (name, datum.unit))
+                label, text = _words(row.cells[0].runs), shown(datum.value, datum.unit, datum.scale)
+                group, size = rulers[name].measure(float(datum.value), datum.unit)
+                yield Point(at, label, name, size, text, proof, (name, group))
+
+
+def _explained(chart: Chart, table: Table) -> Chart:
+    """With the periods of its figures, and with what else its column holds."""
+    name, group = cast(tuple[str, str], chart.points[0].unit)
+    title, points, notes = chart.title, chart.points, [chart.note]
+    if caution := table.cautions.get(name):
+        title += f" ({group})" * bool(group)
+        notes.append(f"⚠ This is only a part of the column. {caution}")
+    if len(periods := {point.period for point in points}) > 1:
+        points = [p._replace(label=f"{p.label}, {p.period}") if p.period else p for p in points]
+    elif period := periods.pop():
+        title += f", {period}"
+    blanks = Counter(row.blanks[name] for row in table.rows if name in row.blanks)
+    if told := ", ".join(f"{count} {BLANKS[why]}" for why, count in blanks.items()):
+        notes.append(f"Without a bar: {told}.")
+    return Chart(title, points, " ".join(notes))
 
 
 def _is_amount(value: Value, unit: str | None) -> bool:
@@ -121,29 +148,14 @@ def _written(grid: Grid, statements: Mapping[str, Statement]) -> Iterator[Point]
         keys = row.cells[:-1] if row.statement else [cell for cell in row.cells if cell.key]
         label = ", ".join(filter(None, (_words(cell.runs) for cell in keys)))
         for name, cell in [*zip(names, row.cells, strict=False)][len(keys) :]:
-            proof, figure = statements.get(row.statement or cell.statement), _figure(cell)
+            text = _words(cell.runs)
+            proof, figure = statements.get(row.statement or cell.statement), amount_in(text)
             if not (label and proof and figure):
                 continue
             # Bare numbers share a unit only along one measure: a column, or a row over periods.
             measure = "" if figure.unit else label if _is_period(name) else name
             unit = figure.unit, figure.per, measure, _stated_unit([name, label])
-            text = _words(cell.runs)
-            value = -abs(figure.values[0]) if _is_negative(text) else figure.values[0]
-            yield Point(at, label, name, value, text, proof, unit)
-
-
-def _figure(cell: GridCell) -> figures.Figure | None:
-    """The amount that is all of the cell, if it is one and can be read in one way."""
-    text = _words(cell.runs)
-    found = figures.find(re.sub("[()]", " ", text))
-    if len(found) != 1 or found[0].kind != "number" or found[0].is_year or not found[0].in_digits:
-        return None
-    rest = text[: found[0].start] + text[found[0].end :]
-    return None if re.search(r"[^\s()+−–-]", rest) else found[0]
-
-
-def _is_negative(text: str) -> bool:
-    return bool(re.match(r"\D*?(?:[-−–]\D{0,3}\d|\(.*\d.*\))", text))
+            yield Point(at, label, name, signed(figure, text), text, proof, unit)
 
 
 def _is_period(name: str) -> bool:

@@ -55,6 +55,7 @@ class _Citer:
         self._report, self._layout, self._style = report, layout, _csl_style(report, layout)
         self._sources = {source.number: source for source in report.sources}
         self._statements = {statement.id: statement for statement in pages.statements_of(report)}
+        self._has_calculations = any(s.calculation for s in report.counted_statements())
 
     def blocks(self, blocks: Sequence[Element], notes: bool, owner: str = "") -> list[Element]:
         """`owner` is the statement of the runs that name none."""
@@ -165,7 +166,7 @@ class _Citer:
     def _reference(self, source: Source, runs: Line) -> Line:
         """A style leaves out what a reader must know of a source, such as that it is retracted."""
         report, name = self._report, file_name(source.url)
-        by_number = report.kind == "check" or any(s.calculation for s in report.statements)
+        by_number = report.kind == "check" or self._has_calculations
         notes = [*cautions(source), *[f"Source {source.number} in the checks"] * by_number]
         added = [Run(name, "code")] if name and name not in text_of(runs) else []
         line = [piece for run in runs for piece in _linked(run)]

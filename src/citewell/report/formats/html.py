@@ -13,6 +13,7 @@ from citewell.report.formats.layout import Layout
 from citewell.report.formats.view import STATIC, templates, view
 
 CONTEXT_CHARACTERS = 300  # of the source, on each side of a quote
+_IMPORT = 'import { liveTable } from "./table.js";'
 _START = 'mount(document.querySelector("main"), JSON.parse(document.getElementById("data").text));'
 
 
@@ -29,7 +30,8 @@ def as_html(report: Report, documents: Mapping[str, Document], layout: Layout) -
             after + "…" * (end + len(after) < len(text)),
         ]
     style = (STATIC / "report.css").read_text("utf-8")
-    script = (STATIC / "report.js").read_text("utf-8") + _START
+    table, proof = ((STATIC / name).read_text("utf-8") for name in ("table.js", "report.js"))
+    script = proof.replace(_IMPORT, table) + _START
     policy = f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}"
     page = templates.get_template("page.html").render(
         report=report,

@@ -47,7 +47,7 @@ def without_paths(
 def _folders(report: Report) -> Iterator[str]:
     """Those of the sources, and those that code's own messages name."""
     messages = [problem.message for problem in report.problems]
-    messages += (s.reason for s in report.statements if s.verdict == "unchecked")
+    messages += (s.reason for s in report.all_statements() if s.verdict == "unchecked")
     if not report.statements and report.body:
         messages += (text_of(b.runs) for b in report.body.blocks if b.kind == "paragraph")
     messages += [report.question] * (report.kind == "check")

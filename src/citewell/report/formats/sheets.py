@@ -1,4 +1,4 @@
-"""A report's table, or else its statements, as CSV or as a workbook. No cell becomes a formula."""
+"""A report's table, or else its statements, as lines of fields and as CSV. No cell is a formula."""
 
 import csv
 import io
@@ -6,23 +6,24 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import date
 
-from citewell.domain.report import Cell, Column, Coverage, Report, Row, Source, Statement, Table
+from citewell.domain import body
+from citewell.domain.report import Cell, Column, Report, Row, Source, Statement, Table
 from citewell.net.urls import is_web
 from citewell.report.account import workings
 from citewell.report.building import file_name
+from citewell.report.citations import DOUBTS
 from citewell.report.escaping import printable
-from citewell.report.tables.values import FAILED, shown
+from citewell.report.tables.formulas import formula_of
+from citewell.report.tables.values import BLANKS, FAILED, shown
 
 Field = bool | int | float | str | date | None
 Sheet = list[list[Field]]
 
-NOT_FOUND = "not found"
 ACCEPTED = "accepted by a person"
 PLACE = ("source", "page", "link")
-LONGEST_LINK = 2_000
 LONGEST_CELL = 32_767  # Excel's limit
-WIDEST_COLUMN = 60
-_OPENS_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
+_WORST_FIRST = (*DOUBTS, body.ACCEPTED, "supported")
+OPENS_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
 _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 
 
@@ -38,57 +39,23 @@ def _inert(field: Field) -> Field:
         return "yes" if field else "no"
     if not isinstance(field, str):
         return field
-    text = _clean(field)
+    text = clean(field)
     # Where the list separator is a semicolon, Excel starts a new cell after one.
     text = re.sub(r";(?=[=+\-@])", "; ", text)
-    return f"'{text}" if _OPENS_FORMULA.match(text) else text
+    return f"'{text}" if OPENS_FORMULA.match(text) else text
 
 
-def _clean(text: str) -> str:
+def clean(text: str) -> str:
     return " ".join(_NOT_XML.sub("", printable(text)).split())[:LONGEST_CELL]
 
 
-def as_xlsx(report: Report) -> bytes:
-    from openpyxl import Workbook
-    from openpyxl.styles import Font
-    from openpyxl.utils import get_column_letter
-
+def sheets_of(report: Report) -> dict[str, Sheet]:
+    """A workbook's, by their titles. The first is what the CSV holds."""
     sheets = {"Table" if report.table else "Statements": _main(report)}
     if report.table:
-        sheets |= {
-            "Cells": _cells(report.table, report),
-            "Coverage": _coverage(report.table.coverage, report),
-        }
-    book = Workbook()
-    book.remove(book.worksheets[0])
-    for title, lines in (sheets | {"Sources": _sources(report)}).items():
-        sheet = book.create_sheet(title)
-        sheet.freeze_panes = "A2"
-        links = {at for at, name in enumerate(lines[0], 1) if str(name).endswith(("link", "url"))}
-        for row, line in enumerate(lines, 1):
-            for column, field in enumerate(line, 1):
-                if field is None or field == "":
-                    continue
-                cell = sheet.cell(row, column, _clean(field) if isinstance(field, str) else field)
-                if isinstance(field, str):
-                    cell.data_type = "s"
-                    if _OPENS_FORMULA.match(field):
-                        cell.quotePrefix = True  # keeps it text when someone edits the cell, too
-                    if (
-                        column in links
-                        and is_web(field)
-                        and " " not in field
-                        and len(field) < LONGEST_LINK
-                    ):
-                        cell.hyperlink, cell.style = cell.value, "Hyperlink"
-                if row == 1:
-                    cell.font = Font(bold=True)
-        for column, fields in enumerate(zip(*lines, strict=True), 1):
-            width = min(max(len(str(field)) for field in fields) + 2, WIDEST_COLUMN)
-            sheet.column_dimensions[get_column_letter(column)].width = width
-    out = io.BytesIO()
-    book.save(out)
-    return out.getvalue()
+        sheets["Cells"] = _cells(report.table, report)
+        sheets["Coverage"] = _coverage(report.table, report)
+    return sheets | {"Sources": _sources(report)}
 
 
 def _statements(report: Report) -> Sheet:
@@ -107,55 +74,85 @@ def _main(report: Report) -> Sheet:
     table = report.table
     if table is None:
         return _statements(report)
-    units = {
-        column.name
-        for column in table.columns
-        if any(cell.unit for row in table.rows for cell in row.cells.get(column.name, []))
-    }
     taken = {column.name.casefold() for column in table.columns}
 
     def own(name: str) -> str:
         return own(f"row {name}") if name.casefold() in taken else name
 
-    head: list[Field] = [own("subject")]
-    for column in table.columns:
-        head += [column.name, *[own(f"{column.name} unit")] * (column.name in units)]
-    lines = [[*head, *map(own, ("statement", "verdict", "quote", "source", "doubts"))]]
-    lines[0] += map(own, ("page", "link", "accepted"))
-    lines[0] += (own(f"{column.name} {part}") for column in table.columns for part in PLACE)
+    has_events = any(row.event for row in table.rows)
+    details = {column.name: _details(column, table) for column in table.columns}
+    calculated = [column.name for column in table.columns if column.formula]
+    head: list[Field] = [own("subject"), *[own("event")] * has_events]
+    for name, more in details.items():
+        head += [name, *(own(f"{name} {detail}") for detail in more)]
+    head += map(own, ("statement", "verdict", "quote", "source", "doubts"))
+    head += map(own, ("page", "link", "accepted"))
+    head += (own(f"{column.name} {part}") for column in table.columns for part in PLACE)
+    head += (own(f"{name} calculation") for name in calculated)
+    head += [own("cautions")] * bool(table.cautions)
+    lines = [head]
     for row in table.rows:
-        line: list[Field] = [row.subject]
+        line: list[Field] = [row.subject, *[row.event] * has_events]
         for column in table.columns:
             cells = row.cells.get(column.name, [])
-            unit = " | ".join(dict.fromkeys(cell.unit or "" for cell in cells))
-            value = FAILED if column.name in row.failed and not cells else _value(cells, column)
-            line += [value, *[unit] * (column.name in units)]
-        doubts = [
-            f"{name}: {'conflict' if len(cells) > 1 else _standing(cells[0].statement)}"
-            for name, cells in row.cells.items()
-            if len(cells) > 1 or any(cell.statement.standing != "supported" for cell in cells)
-        ]
-        doubts += (
-            f"{name}: {shown(cell.value, cell.unit)} {FAILED}"
-            for name, cells in row.failed.items()
-            for cell in cells
-        )
-        source, page, link = _place([row.statement], report)
-        line += [row.statement.text, *_evidence(row.statement), source, "; ".join(doubts)]
-        line += [page, link, "; ".join(_acceptances(row))]
+            line.append(_value(cells, column) if cells else _without_value(row, column.name))
+            line += (
+                " | ".join(dict.fromkeys(getattr(cell, detail) or "" for cell in cells))
+                for detail in details[column.name]
+            )
+        line += _about_row(row, table, report)
         for column in table.columns:
-            line += _place([cell.statement for cell in row.cells.get(column.name, [])], report)
-        lines.append(line)
+            line += _place(_said(row, column.name), report)
+        line += (" ".join(workings(*_said(row, name))) for name in calculated)
+        cautions = (f"{name}: {text}" for name, text in table.cautions.items() if _said(row, name))
+        lines.append(line + [" ".join(cautions)] * bool(table.cautions))
     return lines
+
+
+def _details(column: Column, table: Table) -> list[str]:
+    """The fields of its cells that need columns of their own."""
+    cells = [cell for row in table.rows for cell in row.cells.get(column.name, [])]
+    return [name for name in ("unit", "period") if any(getattr(cell, name) for cell in cells)]
+
+
+def _said(row: Row, column: str) -> list[Statement]:
+    return [cell.statement for cell in row.cells.get(column, [])]
+
+
+def _without_value(row: Row, column: str) -> str:
+    return FAILED if row.failed.get(column) else BLANKS[row.blanks.get(column)]
+
+
+def _about_row(row: Row, table: Table, report: Report) -> list[Field]:
+    """A matrix's row states nothing itself, so it has the verdict of its least sure cell."""
+    doubts = [
+        f"{name}: {'conflict' if len(cells) > 1 else _standing(cells[0].statement)}"
+        for name, cells in row.cells.items()
+        if len(cells) > 1 or any(cell.statement.standing != "supported" for cell in cells)
+    ]
+    doubts += (
+        f"{name}: {shown(cell.value, cell.unit, cell.scale)} {FAILED}"
+        for name, cells in row.failed.items()
+        for cell in cells
+    )
+    verdict, quote = _evidence(row.statement)
+    cited = [row.statement]
+    if table.kind != "list":
+        held = [said for name in row.cells for said in _said(row, name)]
+        failed = (cell.statement for cells in row.failed.values() for cell in cells)
+        standings = {said.standing: _standing(said) for said in (*held, *failed)}
+        verdict = next((standings[each] for each in _WORST_FIRST if each in standings), "")
+        quote = " … ".join(dict.fromkeys(filter(None, map(_quoted, held))))
+        cited = held or cited
+    source, page, link = _place(cited, report)
+    notes = "; ".join(_acceptances(row))
+    return [row.statement.text, verdict, quote, source, "; ".join(doubts), page, link, notes]
 
 
 def _value(cells: Sequence[Cell], column: Column) -> Field:
     if len(cells) != 1:
-        return (
-            " | ".join(
-                str(_inert(c.value) if isinstance(c.value, bool) else c.value) for c in cells
-            )
-            or NOT_FOUND
+        return " | ".join(
+            str(_inert(c.value) if isinstance(c.value, bool) else c.value) for c in cells
         )
     value = cells[0].value
     if column.type == "date" and isinstance(value, str) and value >= "1900":
@@ -178,8 +175,11 @@ def _acceptances(row: Row) -> Iterator[str]:
 
 
 def _evidence(statement: Statement) -> list[Field]:
-    quoted = " … ".join(quote.text + " (OCR)" * quote.ocr for quote in statement.quotes)
-    return [_standing(statement), quoted]
+    return [_standing(statement), _quoted(statement)]
+
+
+def _quoted(statement: Statement) -> str:
+    return " … ".join(quote.text + " (OCR)" * quote.ocr for quote in statement.quotes)
 
 
 def _place(statements: Sequence[Statement], report: Report) -> list[Field]:
@@ -205,26 +205,27 @@ def _link(source: Source, pages: Sequence[int] = ()) -> str:
 
 def _cells(table: Table, report: Report) -> Sheet:
     lines: Sheet = [["row", "subject", "column", "value", "unit", "verdict", "quote"]]
-    lines[0] += [*PLACE, "accepted"]
+    lines[0] += [*PLACE, "accepted", "period", "event"]
     for number, row in enumerate(table.rows, 2):
         for column in table.columns:
             for cell in row.cells.get(column.name, []):
                 said = cell.statement
                 lines.append([number, row.subject, column.name, _value([cell], column), cell.unit])
                 lines[-1] += [*_evidence(said), *_place([said], report), said.accepted]
+                lines[-1] += [cell.period, row.event]
     return lines
 
 
-def _coverage(coverage: Coverage, report: Report) -> Sheet:
-    guess = coverage.estimate
+def _coverage(table: Table, report: Report) -> Sheet:
+    coverage, guess = table.coverage, table.coverage.estimate
+    screening = [("passages screened", coverage.screened), ("passages rejected", coverage.rejected)]
     facts: list[tuple[str, Field]] = [
         ("question", report.question),
         ("status", report.status),
-        *(("condition", text) for text in (report.table.conditions if report.table else [])),
+        *(("condition", text) for text in table.conditions),
         *(("query", query) for query in coverage.queries),
         ("documents considered", coverage.documents),
-        ("passages screened", coverage.screened),
-        ("passages rejected", coverage.rejected),
+        *(screening if table.kind == "list" else ()),
         ("unreadable", coverage.unreadable),
         *((f"new rows in round {n}", rows) for n, rows in enumerate(coverage.new_rows, 1)),
         ("stopped", coverage.stopped),
@@ -237,6 +238,8 @@ def _coverage(coverage: Coverage, report: Report) -> Sheet:
             )
         ),
         ("bias", coverage.bias),
+        *(("formula", f"{c.name} = {formula_of(c)}") for c in table.columns if c.formula),
+        *(("caution", f"{name}: {text}") for name, text in table.cautions.items()),
         *(("problem", problem.message) for problem in report.problems),
     ]
     return [["what", "value"], *([name, value] for name, value in facts)]

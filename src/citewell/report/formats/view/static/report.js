@@ -1,8 +1,9 @@
-// The proof panel and the sortable table. An exported file holds this whole, so it imports nothing.
+// The proof panel. An exported file holds this whole, with table.js in place of its one import.
+
+import { liveTable } from "./table.js";
 
 const DOUBTFUL = ".claim:is(.contradicted, .unsupported, .partial, .unchecked)";
 const OPENS_PROOF = ".claim, .point[data-s]";
-const ROWS_AT_A_TIME = 100;
 const SHOWN_AROUND = 6000; // characters of a stored source, on each side of a quote
 
 /** An element. Children that are strings stay text. */
@@ -59,7 +60,7 @@ export function mount(host, data, app = {}) {
     const results = statement.calculation ? [statement.calculation, ...statement.calculation.others] : [];
     fill(
       claim,
-      ...verdict(statement, data),
+      ...verdict(statement, data, claim),
       app.controls?.(statement, claim),
       ...results.map((result) => working(result, app)),
       ...premises(statement, data),
@@ -78,7 +79,7 @@ export function mount(host, data, app = {}) {
 
   function goTo(claim) {
     reveal(claim);
-    claim.scrollIntoView({ block: "start" });
+    claim.scrollIntoView({ block: "start", inline: "center" });
     select(claim);
     claim.focus({ preventScroll: true });
   }
@@ -149,8 +150,9 @@ function keepInSight(claim, panel) {
   if (top < 0 || bottom > free) scrollBy(0, top - Math.max((free - height) / 2, 0));
 }
 
-function verdict(statement, data) {
-  const name = verdictName(statement, data);
+function verdict(statement, data, claim) {
+  const namesRow = statement.verdict === "uncited" && claim.closest(".rows th");
+  const name = namesRow ? "what this row is about" : verdictName(statement, data);
   if (statement.accepted == null) {
     return [el("p", {}, el("span", { className: `badge ${statement.verdict}` }, name)), el("p", { className: "reason" }, statement.reason)];
   }
@@ -272,54 +274,4 @@ function original(source, quote) {
   const href = source.url.split("#")[0] + place;
   const label = quote.page ? `Open the original at page ${quote.page} ↗` : "Open the original at these words ↗";
   return el("a", { href, target: "_blank", rel: "noopener noreferrer" }, label);
-}
-
-/** Sorting, filtering and showing rows a few at a time. Gives a function that shows a hidden one. */
-function liveTable(host, memory) {
-  const body = host.querySelector("tbody");
-  const [filter, more, count] = ["input", ".more", ".count"].map((name) => host.querySelector(name));
-  const rows = [...body.rows];
-  const order = new Intl.Collator(undefined, { numeric: true });
-  let limit = ROWS_AT_A_TIME;
-
-  function show() {
-    memory.filter = filter.value;
-    const wanted = filter.value.trim().toLowerCase();
-    let matching = 0;
-    for (const row of rows) {
-      const matches = !wanted || row.textContent.toLowerCase().includes(wanted);
-      row.hidden = !matches || ++matching > limit;
-    }
-    more.hidden = matching <= limit;
-    count.textContent = wanted ? `${matching} of ${rows.length} rows` : `${rows.length} rows`;
-  }
-
-  function sort(column, sign) {
-    const head = host.querySelector("thead tr").cells[column];
-    memory.sorted = [column, sign];
-    for (const other of head.parentNode.cells) other.ariaSort = null;
-    head.ariaSort = sign > 0 ? "ascending" : "descending";
-    const key = (cell) => cell.dataset.value ?? cell.textContent;
-    rows.sort((one, other) => {
-      const [a, b] = [one.cells[column], other.cells[column]];
-      if (!key(a) || !key(b)) return !key(a) - !key(b); // what was not found comes last
-      return sign * (a.matches(".number") ? key(a) - key(b) : order.compare(key(a), key(b)));
-    });
-    body.append(...rows);
-  }
-
-  host.querySelector("thead").addEventListener("click", (event) => {
-    const head = event.target.closest("th");
-    sort(head.cellIndex, head.ariaSort === "ascending" ? -1 : 1);
-    show();
-  });
-  filter.addEventListener("input", show);
-  more.addEventListener("click", () => {
-    limit *= 3;
-    show();
-  });
-  filter.value = memory.filter ?? "";
-  if (memory.sorted) sort(...memory.sorted);
-  show();
-  return (claim) => claim.closest("tr")?.removeAttribute("hidden");
 }
