@@ -1,7 +1,7 @@
 """One browser, model and server for all of the app's tests."""
 
 import os
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import cache
 
 import pytest
@@ -11,6 +11,8 @@ from standins.browser import chromium, launched
 from standins.deployment import Process
 from standins.installed import require
 from standins.served_model import served_model
+
+from citewell.store.runs import Store
 
 expect.set_options(timeout=60_000)
 
@@ -29,9 +31,13 @@ def shared_model():
 
 
 @pytest.fixture(scope="package")
-def shared_server(tmp_path_factory, shared_model):
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("app")
+
+
+@pytest.fixture(scope="package")
+def shared_server(folder, shared_model):
     """Starts the server at the first call, which must come from an isolated test."""
-    folder = tmp_path_factory.mktemp("app")
     own = {"CITEWELL_ALLOW_HOSTS": "127.0.0.1", "CITEWELL_HOME": str(folder / "home")}
     arguments = ("serve", "--port", 0, "--docs", world.write_folder(folder / "library"))
     with ExitStack() as stack:
@@ -47,6 +53,13 @@ def shared_server(tmp_path_factory, shared_model):
 @pytest.fixture
 def api(isolated, shared_server):
     return shared_server()
+
+
+@pytest.fixture
+def store(api, folder):
+    """The server's own, to give it a run in a state that is hard to bring about."""
+    with closing(Store(folder / "home")) as opened:
+        yield opened
 
 
 @pytest.fixture

@@ -54,7 +54,8 @@ def test_the_page_is_shown_at_its_highlight_and_can_be_enlarged(page, api, scrip
 def test_without_its_file_the_proof_keeps_the_text(page, api, scripted):
     api.delete(f"/api/documents/{open_on_a_pdf(page, api, scripted)}")
     claim(page, "412").click()
-    expect(page.locator(".proof")).to_contain_text("The page is not shown.")
+    expect(page.locator(".proof")).to_contain_text("The page cannot be shown: its upload")
+    assert page.locator(".proof").inner_text().count("The page") == 1
     expect(page.locator(".proof mark")).to_contain_text("412 gigawatt-hours")
     expect(page.get_by_role("alert")).to_be_hidden()
     refused(page, 404)

@@ -11,7 +11,7 @@ export const clearError = () => (alert.hidden = true);
 
 /**
  * A handler for a click or a form, which ignores repeats while it works.
- * One that `leaves` the view also ignores them after it has succeeded.
+ * One that `leaves` the view also ignores them after it has succeeded, unless it gives false.
  */
 export function once(work, { leaves = false } = {}) {
   let busy = false;
@@ -24,8 +24,7 @@ export function once(work, { leaves = false } = {}) {
     mark(true);
     clearError();
     try {
-      await work(event);
-      mark(leaves);
+      mark((await work(event)) !== false && leaves);
     } catch (error) {
       mark(false);
       throw error;

@@ -4,10 +4,10 @@ import { clearError, showError } from "./actions.js";
 import { get, key } from "./api.js";
 import { ask } from "./ask.js";
 import { history } from "./history.js";
+import { progress } from "./progress.js";
 import { read } from "./read.js";
 import { reload, show } from "./shared.js";
 import { typed } from "./typed.js";
-import { watch } from "./watch.js";
 
 const signOut = document.getElementById("sign-out");
 let leaving = new AbortController();
@@ -22,7 +22,7 @@ async function route() {
   if (view === "history") return history(signal);
   if (view !== "run") return ask(view === "follow" ? run : null, signal);
   const state = await get(`/research/${run}/view`, { signal });
-  await (["queued", "running", "paused"].includes(state.status) ? watch : read)(state, signal);
+  await (["queued", "running", "paused"].includes(state.status) ? progress : read)(state, signal);
 }
 
 function signIn() {

@@ -3,6 +3,7 @@
 import { once } from "./actions.js";
 import { get, send } from "./api.js";
 import { chooseFiles } from "./files.js";
+import { columnsIn, previewLists, rowsIn } from "./lists.js";
 import { el } from "./report/report.js";
 import { caps, show } from "./shared.js";
 import { keepTyped, typed, valuesOf } from "./typed.js";
@@ -10,7 +11,9 @@ import { keepTyped, typed, valuesOf } from "./typed.js";
 const LABELS = { files: "The server's files", pages: "The server's pages", model: "The model's own search" };
 const EXAMPLES = {
   research: "How much has tidal power grown since 2020, and what holds it back?",
-  table: "AI start-ups that raised money in the first quarter",
+  found: "AI start-ups that raised money in the first quarter",
+  documents: "The main terms of each contract",
+  named: "How did these companies do in fiscal 2023?",
 };
 const chosenFiles = new Map(); // by the name of an unsent form, or the run that it started
 
@@ -50,9 +53,11 @@ export async function ask(follow, signal) {
   function arrange() {
     const kind = fields.kind.value;
     for (const part of form.querySelectorAll("[data-for]")) part.hidden = !part.dataset.for.includes(kind);
-    fields.topic.placeholder = EXAMPLES[kind] ?? "";
+    find("[data-named]").hidden = kind !== "table" || fields.rows_are.value !== "named";
+    fields.topic.placeholder = EXAMPLES[kind === "table" ? fields.rows_are.value : kind] ?? "";
   }
-  find(".tabs").onchange = arrange;
+  find(".tabs").onchange = find("[data-rows]").onchange = arrange;
+  previewLists(form);
   arrange();
 
   async function start() {
@@ -107,7 +112,8 @@ function order(form, offered, uploads, follow) {
     until: given("until"),
   };
   if (form.get("kind") === "table") {
-    return { ...searching, columns: form.get("columns").split(/[,;]/).filter((name) => name.trim()) };
+    const rows = form.get("rows_are") === "named" ? rowsIn(form.get("rows")) : [];
+    return { ...searching, columns: columnsIn(form.get("columns")), per_document: form.get("rows_are") === "documents", rows };
   }
   return {
     ...searching,

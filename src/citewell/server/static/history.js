@@ -1,10 +1,12 @@
-// The list of runs.
+// The list of runs, under that of the watches.
 
 import { once } from "./actions.js";
 import { get } from "./api.js";
+import { refresh } from "./refresh.js";
 import { el } from "./report/report.js";
-import { STATUS, download, refresh, remove, show, when } from "./shared.js";
+import { STATUS, counted, download, remove, show, when } from "./shared.js";
 import { typed } from "./typed.js";
+import { listWatches } from "./watches.js";
 
 const TYPING_MS = 200;
 const TONES = { done: "supported", partial: "partial", failed: "contradicted", paused: "unchecked" };
@@ -25,7 +27,12 @@ export async function history(signal) {
     more.hidden = !next;
   }
 
-  function entry({ id, question, status, kind, created_at }) {
+  async function loadAll() {
+    const [watches] = await Promise.all([get("/watches", { signal }), load()]);
+    listWatches(find("[data-watches]"), watches, loadAll);
+  }
+
+  function entry({ id, question, status, kind, created_at, previous, watched, changed }) {
     const action = (label, work, how) => el("button", { type: "button", className: "quiet", onclick: once(work, how) }, label);
     const usable = ["done", "partial"].includes(status);
     const research = usable && kind !== "check";
@@ -34,11 +41,14 @@ export async function history(signal) {
       {},
       el("a", { href: `#/run/${id}`, dir: "auto" }, question),
       el("span", { className: `badge ${TONES[status] ?? "uncited"}` }, STATUS[status]),
+      changed > 0 && el("span", { className: "tag changed" }, counted(changed, "change")),
+      previous && !changed && el("span", { className: "tag" }, "A refresh"),
+      watched && el("span", { className: "tag" }, "Watched"),
       el("span", { className: "hint" }, when(created_at)),
       research && action("Follow up", () => (location.hash = `#/follow/${id}`)),
       research && action("Refresh", () => refresh(id), { leaves: true }),
       usable && action("Export", () => download(id, "export?format=html")),
-      action("Delete", async () => (await remove(id)) && load()),
+      action("Delete", async () => (await remove(id)) && loadAll()),
     );
   }
 
@@ -50,5 +60,5 @@ export async function history(signal) {
     clearTimeout(typing);
     typing = setTimeout(load, TYPING_MS);
   };
-  await load();
+  await loadAll();
 }

@@ -3,11 +3,14 @@
 import { once } from "./actions.js";
 import { get, send } from "./api.js";
 import { TITLE, editor } from "./edit.js";
+import { offerToExtend } from "./extend.js";
 import { CAPS, labelled } from "./labels.js";
+import { refresh } from "./refresh.js";
 import { el, mount } from "./report/report.js";
-import { STATUS, caps, download, refresh, reload, remove, show, spent } from "./shared.js";
+import { STATUS, caps, counted, download, reload, remove, show, spent } from "./shared.js";
 import { sourcesOf } from "./sources.js";
 import { keepTyped } from "./typed.js";
+import { offerToWatch } from "./watches.js";
 
 const PARTIAL = "Continue does the work that was left out. Nothing that was paid for is repeated.";
 const NEXT = {
@@ -21,19 +24,22 @@ export function read(state, signal) {
   const find = show("read", state.question);
   const final = ["failed", "cancelled"].includes(state.status) || state.kind === "check";
 
-  showReport(state, find, signal);
+  const memory = {};
+  showReport(state, find, memory, signal);
   find("[data-usage]").textContent = `${STATUS[state.status]} · ${spent(state.usage)}`;
   Object.assign(find("[data-follow]"), { hidden: final, href: `#/follow/${run}` });
-  Object.assign(find("[data-refresh]"), { hidden: final, onclick: once(() => refresh(run), { leaves: true }) });
+  Object.assign(find("[data-refresh]"), { hidden: final, onclick: once(() => refresh(run, state.data.sources), { leaves: true }) });
   find("[data-delete]").onclick = once(async () => (await remove(run)) && (location.hash = "#/history"));
   offerToGoOn(state, find("[data-next]"));
-  offerExports(state, find("[data-export]"));
+  offerToExtend(state, find("[data-extend]"));
+  find("[data-watch]").hidden = final && !state.watch;
+  offerToWatch(state, find("[data-watch]"));
+  offerExports(state, find("[data-export]"), memory);
 }
 
 /** Shows the report, and then each revision that is made of it, without losing the reader's place. */
-function showReport(first, find, signal) {
+function showReport(first, find, memory, signal) {
   const [host, menu] = ["[data-report]", "[data-revisions]"].map(find);
-  const memory = {};
   let shown = new AbortController();
   signal.addEventListener("abort", () => shown.abort());
 
@@ -73,11 +79,16 @@ function showReport(first, find, signal) {
   if (unsent) proof.open(unsent);
 }
 
-function offerExports(state, menu) {
+/** `memory` has the table's filter, which no export applies. */
+function offerExports(state, menu, memory) {
   const form = menu.querySelector("form");
   menu.hidden = Boolean(NEXT[state.status]);
   menu.querySelector("[value=annotated]").hidden = state.kind !== "check";
   keepTyped(form, "export");
+  menu.querySelector("summary").onclick = () => {
+    const textContent = `An export ignores the filter “${memory.filter?.trim()}”. It has all rows, also the ${counted(memory.hiding, "row")} hidden here.`;
+    Object.assign(menu.querySelector(".notice"), { hidden: !memory.hiding, textContent });
+  };
   form.onsubmit = once(async ({ submitter }) => {
     const query = new URLSearchParams([["format", submitter.value], ...new FormData(form)]);
     try {

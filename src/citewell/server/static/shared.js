@@ -28,6 +28,8 @@ export const reload = () => dispatchEvent(new Event("hashchange"));
 /** The caps that a form's data gives. */
 export const caps = (form) => Object.fromEntries(Object.keys(CAPS).map((name) => [name, Number(form.get(name)) || undefined]));
 
+export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
 export const when = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 export function spent(usage) {
@@ -35,10 +37,6 @@ export function spent(usage) {
   const cost = usage.cost_usd === null ? "cost unknown" : `$${usage.cost_usd.toFixed(4)}`;
   const web = usage.searches || usage.pages ? [`${usage.searches} searches`, `${usage.pages} pages`] : [];
   return [...web, ...(tokens ? [`${tokens.toLocaleString()} tokens`, cost] : ["No model tokens used"])].join(" · ");
-}
-
-export async function refresh(run) {
-  location.hash = `#/run/${(await get(`/research/${run}/refresh`, { json: {} })).thread_id}`;
 }
 
 export async function remove(run) {

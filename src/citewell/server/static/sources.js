@@ -3,6 +3,8 @@
 import { send } from "./api.js";
 import { el } from "./report/report.js";
 
+const NOT_SHOWN = "The page cannot be shown"; // as the server opens its own reasons
+
 /** For one revision, because the next may number its sources anew. */
 export function sourcesOf(run, signal) {
   const fetched = new Map();
@@ -39,7 +41,7 @@ function figure(name, loading) {
       const note = picture.highlight ? name : `${name}. The words could not be located on it.`;
       caption.replaceChildren(note, el("button", { type: "button", className: "quiet", onclick }, "Enlarge"));
     },
-    (error) => whole.replaceWith(el("p", { className: "facts" }, `The page is not shown. ${error.message}`)),
+    (error) => whole.replaceWith(el("p", { className: "facts" }, error.message.startsWith(NOT_SHOWN) ? error.message : `${NOT_SHOWN}. ${error.message}`)),
   );
   return whole;
 }

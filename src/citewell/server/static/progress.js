@@ -2,6 +2,7 @@
 
 import { once } from "./actions.js";
 import { events, get, send } from "./api.js";
+import { fillingTable } from "./filling.js";
 import { labelled } from "./labels.js";
 import { el, mount } from "./report/report.js";
 import { STATUS, reload, show, spent } from "./shared.js";
@@ -13,18 +14,21 @@ const LONG_WAIT_SECONDS = 10;
 const ACTIVITY_LINES = 300;
 const STEPS = { waiting: "Waiting", working: "Researching", done: "Done", empty: "Nothing found", failed: "Failed" };
 
-export async function watch(state, signal) {
+export async function progress(state, signal) {
   const run = state.id;
-  const find = show("watch", state.question);
+  const find = show("progress", state.question);
   const [status, plan, activity, draft] = ["[data-status]", ".plan", ".activity", "[data-draft]"].map(find);
   const topics = new Map();
+  const showTable = fillingTable(find("[data-filling]"));
   let drafting = null;
+  let drafts = 0; // how many have been announced
   let working = state.status === "running";
   const waiting = timeWaits(find("[data-wait]"), signal);
 
   find("h1").textContent = state.question;
   status.textContent = STATUS[state.status];
   find("[data-usage]").textContent = spent(state.usage);
+  find("[data-plan]").hidden = state.kind === "table";
   find("[data-cancel]").onclick = once(() => cancel(run), { leaves: true });
 
   function update({ node, log, topic, problem, withdrawn, usage, done, total }) {
@@ -40,6 +44,7 @@ export async function watch(state, signal) {
       find("[data-problems]").hidden = !find("[data-problems] li");
     } else if (topic) {
       const item = el("li", { className: topic.state }, topic.question, el("span", { className: "hint" }, `${STEPS[topic.state]} · ${topic.why}`));
+      find("[data-plan]").hidden = false;
       if (topics.has(topic.number)) topics.get(topic.number).replaceWith(item);
       else plan.append(item);
       topics.set(topic.number, item);
@@ -50,19 +55,26 @@ export async function watch(state, signal) {
     }
   }
 
+  /** One request at a time, so that a slow answer cannot overwrite a later one. */
   async function redraw() {
-    drafting = null;
-    const now = await get(`/research/${run}/view`, { signal });
-    if (now.status !== "running") return;
+    const seen = drafts;
+    const now = await get(`/research/${run}/view`, { signal }).finally(() => (drafting = null));
+    if (now.status !== "running" || signal.aborted) return;
+    if (drafts > seen) drafting = setTimeout(redraw, DRAFT_MS);
+    const blocks = body(now);
+    const table = state.kind === "table" && blocks.find((block) => block.matches(".scroller"));
+    if (table) return showTable(table.firstChild);
     draft.hidden = false;
-    draft.querySelector(".prose").replaceChildren(...body(now));
+    draft.querySelector(".prose").replaceChildren(...blocks);
   }
 
   for await (const [name, data] of events(run, signal)) {
     if (name === "node_update") update(data);
     else if (name === "online") status.textContent = working ? STATUS.running : STATUS[state.status];
-    else if (name === "draft") drafting ??= setTimeout(redraw, DRAFT_MS);
-    else if (name === "offline") status.textContent = "Reconnecting. The run goes on meanwhile";
+    else if (name === "draft") {
+      drafts += 1;
+      drafting ??= setTimeout(redraw, DRAFT_MS);
+    } else if (name === "offline") status.textContent = "Reconnecting. The run goes on meanwhile";
     waiting(working && name !== "offline");
   }
   waiting(false);
@@ -103,7 +115,7 @@ function timeWaits(notice, signal) {
 function body(view) {
   const holder = el("template", { innerHTML: view.html }).content;
   for (const claim of holder.querySelectorAll(".claim")) for (const name of ["role", "tabindex", "class"]) claim.removeAttribute(name);
-  return holder.querySelectorAll("article > :not(header)");
+  return [...holder.querySelectorAll("article > :not(header)")];
 }
 
 /** The findings so far, each of which opens its quotations. None has a verdict to step through yet. */
