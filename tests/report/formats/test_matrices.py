@@ -111,7 +111,7 @@ def test_a_chart_converts_lengths_and_never_currencies():
         ("Corva, fiscal 2022", "87.5 million USD"),
     ]
     assert [round(point.value, 2) for point in quay.points] == [3, 0.5, 1.24]
-    assert "1 not looked for" in quay.note
+    assert "1 not looked for" in quay.note and "1 failed its check" in revenue.note
 
 
 @pytest.mark.parametrize(

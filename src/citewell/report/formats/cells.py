@@ -4,6 +4,7 @@ from typing import Literal
 
 from citewell.domain.report import Blank, Row
 from citewell.report.citations import DOUBTS
+from citewell.report.tables.values import BLANKS, FAILED
 
 State = Literal["filled", "doubtful", "conflict", "not_found"] | Blank
 
@@ -15,3 +16,7 @@ def state_of(row: Row, column: str) -> State:
     if len(cells) > 1:
         return "conflict"
     return "doubtful" if cells[0].statement.standing in DOUBTS else "filled"
+
+
+def without_value(row: Row, column: str) -> str:
+    return FAILED if row.failed.get(column) else BLANKS[row.blanks.get(column)]

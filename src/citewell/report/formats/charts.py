@@ -9,9 +9,10 @@ from citewell.checking import figures
 from citewell.domain.body import Grid, Line, Value, text_of
 from citewell.domain.report import Report, Statement, Table
 from citewell.report.citations import DOUBTS
+from citewell.report.formats.cells import without_value
 from citewell.report.formats.magnitudes import Ruler, amount_in, signed
 from citewell.report.redrafting import words
-from citewell.report.tables.values import BLANKS, shown
+from citewell.report.tables.values import shown
 
 MOST_CHARTS = 4  # of one table
 MOST_BARS = 24
@@ -132,8 +133,8 @@ def _explained(chart: Chart, table: Table) -> Chart:
         points = [p._replace(label=f"{p.label}, {p.period}") if p.period else p for p in points]
     elif period := periods.pop():
         title += f", {period}"
-    blanks = Counter(row.blanks[name] for row in table.rows if name in row.blanks)
-    if told := ", ".join(f"{count} {BLANKS[why]}" for why, count in blanks.items()):
+    blanks = Counter(without_value(row, name) for row in table.rows if not row.cells.get(name))
+    if told := ", ".join(f"{count} {why}" for why, count in blanks.items()):
         notes.append(f"Without a bar: {told}.")
     return Chart(title, points, " ".join(notes))
 

@@ -13,8 +13,9 @@ from citewell.report.account import workings
 from citewell.report.building import file_name
 from citewell.report.citations import DOUBTS
 from citewell.report.escaping import printable
+from citewell.report.formats.cells import without_value
 from citewell.report.tables.formulas import formula_of
-from citewell.report.tables.values import BLANKS, FAILED, shown
+from citewell.report.tables.values import FAILED, shown
 
 Field = bool | int | float | str | date | None
 Sheet = list[list[Field]]
@@ -95,7 +96,7 @@ def _main(report: Report) -> Sheet:
         line: list[Field] = [row.subject, *[row.event] * has_events]
         for column in table.columns:
             cells = row.cells.get(column.name, [])
-            line.append(_value(cells, column) if cells else _without_value(row, column.name))
+            line.append(_value(cells, column) if cells else without_value(row, column.name))
             line += (
                 " | ".join(dict.fromkeys(getattr(cell, detail) or "" for cell in cells))
                 for detail in details[column.name]
@@ -117,10 +118,6 @@ def _details(column: Column, table: Table) -> list[str]:
 
 def _said(row: Row, column: str) -> list[Statement]:
     return [cell.statement for cell in row.cells.get(column, [])]
-
-
-def _without_value(row: Row, column: str) -> str:
-    return FAILED if row.failed.get(column) else BLANKS[row.blanks.get(column)]
 
 
 def _about_row(row: Row, table: Table, report: Report) -> list[Field]:

@@ -66,9 +66,9 @@ def render(report: Report, tabulated: Tabulated, documents: Mapping[str, Documen
     opening += [bullets(map(label, tabulated.conditions))] * bool(tabulated.conditions)
     parts = [
         *map(fixed, opening),
-        *_headed(tabulated, parts),
         *formula_parts(tabulated.columns),
         *caution_parts(cautions),
+        *_headed(tabulated, parts),
         heading("Coverage", "coverage"),
         coverage_part(tabulated.coverage),
     ]

@@ -56,7 +56,7 @@ def _column(column: Column, table: Table) -> ShownColumn:
 
 
 def notes_at_columns(table: Table) -> list[Element]:
-    """The body has these under the table, for the formats whose column heads have no room."""
+    """The body has these above the table, for the formats whose column heads have no room."""
     parts = [*formula_parts(table.columns), *caution_parts(table.cautions)]
     return [part.block for part in parts if part.block]
 
