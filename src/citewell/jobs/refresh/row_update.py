@@ -54,6 +54,9 @@ class RowUpdate:
     def applied(self, outcomes: Iterator[Outcome]) -> tuple[DraftRow, list[Note]]:
         """It takes one outcome for each of `stated`."""
         row, own = self._row, next(outcomes)
+        if row.sentence.verdict == "uncited":  # a matrix's row states nothing that could change
+            quotes = next((other.sentence for other in self._fresh), own[0].sentence).quotes
+            own = Compared(None, row.sentence.model_copy(update={"quotes": quotes})), []
         told = {bearing.span for bearing in own[1] if bearing.effect == "updates"}
         for name in dict.fromkeys([*row.cells, *(n for other in self._fresh for n in other.cells)]):
             self._column(name, [next(outcomes) for _ in row.cells.get(name, [])], told)
