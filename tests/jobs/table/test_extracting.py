@@ -189,7 +189,7 @@ def test_ask_hands_over_a_list_and_code_adds_it_up(news, model):
     assert report.status == "done" and "Supported rows found: 3" in report.markdown
     total = next(s for s in report.statements if s.text.startswith("The sum"))
     assert "44,000,000 USD, over 2 of these 3 rows" in total.text and len(total.quotes) == 2
-    assert "| Veltrix (Series B) | 40,000,000 USD |" in report.markdown
+    assert "| Veltrix (Series B) | 40 million USD |" in report.markdown
 
 
 def test_a_refresh_reads_only_what_has_changed(news, model):

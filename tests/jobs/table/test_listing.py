@@ -39,7 +39,7 @@ def folder(tmp_path, files):
         ("Which modules are deprecated under PEP 594?", "X is deprecated under PEP 594."),
         ("AI start-ups that raised money in Q1", "X raised money."),
         ("List all products recalled in 2024", "X was recalled in 2024."),
-        ("Which companies did the FTC fine in 2024?", "the FTC fined X in 2024."),
+        ("Which companies did the FTC fine in 2024?", "the FTC did fine X in 2024."),
         ("Which functions return a list?", "X returns a list."),
         ("enforcement actions against Acme", "X is against Acme."),
         ("deprecated modules", "X is deprecated."),

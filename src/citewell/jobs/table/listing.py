@@ -25,6 +25,12 @@ TRIES = 3  # places that are checked for one subject
 AT_ONCE = 4
 LABELS_ITS_KINDS = 2  # subjects
 
+# Words that are never a name, whether or not the documents have them in lower case.
+_GRAMMAR = STOPWORDS | set(
+    """above below here there several many some most few both each either neither none other others
+    such all any however thus hence also again now then later earlier""".split()
+)
+
 Place = tuple[RowMention, Candidate]
 
 
@@ -118,7 +124,7 @@ def _is_ordinary(name: str, sweep: Sweep) -> bool:
     if not (name.isalpha() and name.istitle()):
         return False
     text = "\n".join(sweep.has_phrase(name))
-    in_lower_case = len(re.findall(rf"\b{name.lower()}\b", text)) + (name.lower() in STOPWORDS)
+    in_lower_case = len(re.findall(rf"\b{name.lower()}\b", text)) + (name.lower() in _GRAMMAR)
     return in_lower_case > len(re.findall(rf"[a-z,] {name}\b", text))
 
 

@@ -45,6 +45,7 @@ def propose(
     claim, scale = plain(read.claim, LONGEST_CLAIM, keep_urls=True), 1
     if column.type == "text" and len(written.split()) >= SENTENCE_WORDS:
         claim = claim if values.stated(written, "text", claim) else written
+        claim = claim if own_source or names(claim, subject) else f"{subject}: {claim}"
     figure = amounts.only_figure(written) if column.type in ("number", "text") else None
     source = figure and amounts.source_of(figure, claim or column.name, excerpts)
     if figure and source:

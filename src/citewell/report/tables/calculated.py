@@ -52,7 +52,8 @@ def _cell(
     if len(currencies) > 1:
         raise FormulaError(f"Its figures are in {' and '.join(currencies)}.")
     taken: dict[Operand, str] = {}
-    terms = {f"[{name}]": _term(name, cell, taken, documents) for name, cell in given.items()}
+    ordered = sorted(given, key=lambda name: column.formula.index(f"[{name}]"))
+    terms = {f"[{name}]": _term(name, given[name], taken, documents) for name in ordered}
     named = "|".join(map(re.escape, terms))
     formula, _, form = re.sub(named, lambda name: terms[name[0]], column.formula).partition("|")
     operands = tuple(operand.model_copy(update={"name": name}) for operand, name in taken.items())

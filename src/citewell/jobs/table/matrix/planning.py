@@ -39,8 +39,8 @@ async def plan(table: Tabulated, question: str, labels: Sequence[str], context: 
         unplanned = [column.name for column in table.columns]
     by_name = {plain(each.name, 400).casefold(): each for each in planned}
     for at, column in enumerate(table.columns):
-        each = by_name.get(column.name.casefold())
-        if each is None or column.name not in unplanned:
+        each = by_name.get(column.name.casefold(), matrix.PlannedColumn(name=column.name))
+        if column.name not in unplanned:
             continue
         is_filled = any(not row.is_blank(column.name) for row in table.rows)
         if not (is_filled or model.small) and (own := _calculated(table, at, each.formula or "")):
