@@ -8,6 +8,7 @@ from citewell.domain.report import Change, Report
 from citewell.net.webhook import payload
 from citewell.report.changes import current_quotes, is_outdated
 from citewell.report.escaping import plain
+from citewell.service.watching.baseline import left_undone
 from citewell.service.watching.outcomes import ALERT_AFTER
 from citewell.store.watches import StoredWatch
 
@@ -22,7 +23,7 @@ def changed(watch: StoredWatch, report: Report, news: Sequence[Change]) -> str:
     count = "1 change" if len(news) == 1 else f"{len(news)} changes"
     lines = [f"{count} in “{as_text(watch.question)}”", *map(_line, news[:LISTED])]
     lines += [f"And {len(news) - LISTED} more."] * (len(news) > LISTED)
-    lines += ["The refresh did not cover everything."] * (report.status == "partial")
+    lines += ["The refresh did not cover everything."] * bool(left_undone(report))
     lines.append(f"To read the report: citewell show {report.id}")
     listed = [_entry(change, report) for change in news[:MOST_IN_DATA]]
     data = _about(watch, report.id) | {"changed": len(news), "changes": listed}
