@@ -17,8 +17,10 @@ GPT = "openai:gpt-4o-mini"
 REVENUES = {"Norvale Foods": 2000, "Kelby Mills": 5000}
 FIGURES = ["revenue:number", "net income:number", "margin = net income / revenue | %, 1"]
 ROWS = {"revenue": "Total revenues", "net income": "Net income", "assets": "Total assets"}
+SKIES = "rain snow fog hail sun wind frost thunder sleet".split()
 FILLER = "\n\n".join(
-    f"## Part {n}\n\n" + f"The weather of day {n} was mild. " * 25 for n in range(9)
+    f"## Weather of day {n}\n\n" + " ".join(f"Hour {n}{h} had {sky}." for h in range(45))
+    for n, sky in enumerate(SKIES)
 )
 
 
@@ -94,7 +96,7 @@ def test_figures_keep_their_scale_and_a_formula_costs_no_call(reports, model, cl
 
 
 def test_a_blank_is_tried_in_other_words_and_differs_from_a_doubtful_value(tmp_path, model):
-    notice = "Either party may end the lease by giving ninety days of written warning."
+    notice = "Either party may withdraw by giving ninety days of written warning."
     (file := tmp_path / "lease.md").write_text(
         f"# Lease\n\nThe rent is $900 a month.\n\n{FILLER}\n\n## Last\n\n{notice}"
     )
@@ -103,9 +105,11 @@ def test_a_blank_is_tried_in_other_words_and_differs_from_a_doubtful_value(tmp_p
         if "rent" not in asked(call):
             return {"cells": [{"column": "item B", "value": notice}] * (notice in call.text)}
         rent = {"column": "rent", "value": "$950", "claim": "The rent is $950 a month."}
-        return {"cells": [rent, {"column": "item B", "search": "end the lease, written warning"}]}
+        return {"cells": [rent, {"column": "item B", "search": "withdraw, written warning"}]}
 
-    searches = [{"name": name, "search": "weather of day 3"} for name in ("item B", "deposit")]
+    searches = [
+        {"name": name, "search": "weather of day 3"} for name in ("rent", "item B", "deposit")
+    ]
     standin = model(script(cells, searches))
     columns = ["rent:number", "item B", "deposit:number", "cover = deposit / rent"]
     report = Researcher(docs=[file], model=GPT).table("Terms", columns, per_document=True)
@@ -285,3 +289,15 @@ def test_any_typed_columns_are_taken_or_refused_with_a_reason():
         Researcher(model="none").table("Leases", ["a"], per_document=True, rows=["b"])
     with pytest.raises(UsageError, match="needs documents"):
         Researcher(model="none").table("Leases", ["a"], per_document=True)
+
+
+def test_a_statements_own_line_is_read_beside_the_prose_that_rounds_it(tmp_path, model):
+    talk = "\n\n".join(
+        f"## Liquidity {n}\n\nOperating cash flow was about $0.4 billion, {sky} aside. "
+        + FILLER[:700]
+        for n, sky in enumerate(SKIES)
+    )
+    (file := tmp_path / "a.md").write_text(form(body=f"{talk}\n\n{accounts(2022, 2000)}"))
+    standin = model(script())
+    Researcher(docs=[file], model=GPT).table("Cash", ["operating cash flow"], per_document=True)
+    assert "operating activities; 2022: 380" in readings(standin)[0].text

@@ -10,6 +10,7 @@ from citewell.checking.wording import stems
 from citewell.domain.documents import Document, TableCell
 from citewell.domain.drafts import Sentence, Span
 from citewell.domain.report import Column
+from citewell.jobs.table.matrix import accounts
 from citewell.ranking import accounting
 from citewell.reading.identity import headers
 from citewell.reading.periods import periods
@@ -105,19 +106,19 @@ def _labelled(column: Column, document: Document) -> list[TableCell]:
     for _, found in reversed(list(periods(name))):
         name = name[: found.start()] + name[found.end() :]
     name = labels.without_asides(name)
-    wanted, spans = labels.required_terms(name), [(0, len(document.text))]
+    wanted = labels.required_terms(name)
     lines, rest = accounting.lines_named(name)
     line = lines[0] if len(lines) == 1 and not labels.terms(rest) - labels.OPTIONAL else None
-    if document.filing and document.filing.statements:
-        statements = document.filing.statements
-        spans = [(s.start, s.end) for s in statements if not line or s.kind == line.statement]
-    listed = [cell for span in spans for cell in document.cells_in(*span)]
-    own = {row: labels.own_label(row) for row in {cell.row for cell in listed}}
-    same = {row for row in own if wanted and labels.required_terms(row) == wanted}
-    if line and not same:
-        plain = {row: " ".join(labels.without_asides(own[row]).split()) for row in own}
-        same = {row for row in own if re.fullmatch(line.label, plain[row], re.IGNORECASE)}
-    totals = {row for row in same if own[row].casefold().startswith("total")}
+    has_statements = document.filing and document.filing.statements
+    listed = (
+        accounts.statement_cells(document, line)
+        if has_statements
+        else document.cells_in(0, len(document.text))
+    )
+    rows = {cell.row for cell in listed}
+    same = {row for row in rows if wanted and labels.required_terms(row) == wanted}
+    same = same or {row for row in rows if line and accounts.is_labelled(row, line)}
+    totals = {row for row in same if labels.own_label(row).casefold().startswith("total")}
     same = totals or same
     return [cell for cell in listed if cell.row in same] if len(same) == 1 else []
 

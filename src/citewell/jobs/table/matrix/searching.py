@@ -9,8 +9,10 @@ from typing import Any
 from citewell.domain.documents import Document, Passage
 from citewell.domain.drafts import Span
 from citewell.domain.report import Usage
+from citewell.jobs.table.matrix import accounts
 from citewell.jobs.table.matrix.subjects import Subject
 from citewell.jobs.table.proposals import names
+from citewell.ranking import accounting
 from citewell.ranking.index import PassageIndex
 from citewell.reading.passages import MAX_CHARS, cut
 from citewell.session.context import Context, reference
@@ -62,7 +64,9 @@ class CellSearch:
             rankings = [unseen(self._ranked(subject, q, index, len(seen))) for q in queries]
         first = [d for d in documents[:1] if d.url in subject.own and not d.filing]
         opening = unseen(passage for document in first for passage in cut(document)[:OPENING])
-        in_turn = zip_longest(opening, *(ranking[:PER_CELL] for ranking in rankings))
+        filed = [(d, cut(d)) for d in documents if d.url in subject.own and d.filing]
+        exact = (unseen(p for pair in filed for p in _in_statements(q, *pair)) for q in queries)
+        in_turn = zip_longest(opening, *exact, *(ranking[:PER_CELL] for ranking in rankings))
         return list(filter(None, chain.from_iterable(in_turn)))
 
     def _ranked(
@@ -74,3 +78,14 @@ class CellSearch:
         others = search(about, [index], 3 * limit, subject.others) if subject.others else []
         named = [p for p in others if names(f"{p.title} {p.headings} {p.text}", subject.name)]
         return list(filter(None, chain.from_iterable(zip_longest(own, named))))
+
+
+def _in_statements(query: str, filing: Document, passages: Sequence[Passage]) -> list[Passage]:
+    """The lines that the query names. Ranking prefers the prose about them, which rounds."""
+    places = {
+        cell.start
+        for line in accounting.lines_named(query)[0]
+        for cell in accounts.statement_cells(filing, line)
+        if accounts.is_labelled(cell.row, line)
+    }
+    return [p for p in passages if any(p.start <= at < p.end for at in places)][:PER_CELL]
