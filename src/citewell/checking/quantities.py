@@ -41,6 +41,8 @@ def compare(
     claimed: Figure, claim: Wording, candidates: Candidates, translated: bool
 ) -> Comparison:
     """In a `translated` claim the surrounding words tell nothing, so any equal figure will do."""
+    if _names_a_source(claimed, claim, candidates):
+        return Comparison(claimed, [], None, implied=True)
     used = mentions.role(claim, claimed)
     near = claim.around(claimed.start, claimed.end)
     matches: list[Sighting] = []
@@ -75,6 +77,13 @@ def compare(
     if matches:
         return Comparison(claimed, matches, None if translated else best)
     return Comparison(claimed, [], best, not best and _implied(claimed, candidates), misused)
+
+
+def _names_a_source(claimed: Figure, claim: Wording, candidates: Candidates) -> bool:
+    """RFC 822 calls itself "this RFC", so the numbers in its text are those of others."""
+    name = " ".join(claim.text[: claimed.end].split()[-2:]) if claimed.in_name else ""
+    titled = re.compile(rf"{re.escape(name)}(?![.,]?\w)", re.IGNORECASE)
+    return bool(name) and any(titled.match(s.document.title) for s in candidates.sources)
 
 
 def _needed(

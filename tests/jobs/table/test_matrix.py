@@ -301,3 +301,15 @@ def test_a_statements_own_line_is_read_beside_the_prose_that_rounds_it(tmp_path,
     standin = model(script())
     Researcher(docs=[file], model=GPT).table("Cash", ["operating cash flow"], per_document=True)
     assert "operating activities; 2022: 380" in readings(standin)[0].text
+
+
+@pytest.mark.parametrize(("number", "holds"), [(544, True), (545, False)])
+def test_a_summary_may_call_a_document_by_the_number_in_its_title(tmp_path, model, number, holds):
+    text = (
+        "RFC 484 defines nominal types. This RFC specifies protocol classes for structural types."
+    )
+    (file := tmp_path / "a.md").write_text(f"# RFC 544: Protocols\n\n{text}")
+    said = f"RFC {number} specifies protocol classes for structural types."
+    model(script({"cells": [{"column": "aim", "value": said}]}))
+    report = Researcher(docs=[file], model=GPT).table("Aims", ["aim"], per_document=True)
+    assert values(report, "aim") == [[said] * holds]
