@@ -137,7 +137,7 @@ def test_uploads_are_researched_tabulated_and_refreshed(api):
     assert len(api.result(run)["table"]["rows"]) == 2
     assert api.delete(f"/api/documents/{upload}").status_code == 204
     changes = api.result(api.start(f"/api/research/{run}/refresh"))["changes"]
-    assert [change["change"] for change in changes] == ["confirmed"] * 2
+    assert [change["change"] for change in changes] == ["unreachable"] * 2
     assert api.post("/api/documents?name=a.pdf", content=b"%PDF-1.4 junk").status_code == 422
 
 

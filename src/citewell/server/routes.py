@@ -198,12 +198,12 @@ def refresh(
     thread_id: Id,
     service: Runs,
     owner: Owner,
-    body: requests.Spending | None = None,
+    body: requests.Refreshing | None = None,
     once: Once = None,
 ) -> Accepted:
     """Start a new run that brings this one up to date."""
-    spending = body or requests.Spending.model_validate({})
-    return _accepted(service, service.refresh(owner, thread_id, spending, once))
+    request = body or requests.Refreshing.model_validate({})
+    return _accepted(service, service.refresh(owner, thread_id, request, once))
 
 
 @router.delete("/research/{thread_id}", status_code=204)

@@ -17,6 +17,7 @@ from citewell.jobs.table.requests import extending, tabling
 from citewell.researcher.arguments import following, refreshing, tidy
 from citewell.service import requests
 from citewell.service.capabilities import Capabilities
+from citewell.service.versions import new_versions
 from citewell.sources.library import portable
 from citewell.store.queue import Queue, stale_answer
 from citewell.store.runs import RunSummary, Served, Store
@@ -91,11 +92,15 @@ class Service:
         stored = store.options(run_id)
         # The folders are the workers' to look for.
         inherited = refreshing(earlier, stored, store.topics(run_id))
+        own = [document for document in store.documents(run_id).values() if document.is_upload]
+        given = request.uploads if isinstance(request, requests.Refreshing) else []
+        newer = new_versions(self.uploads, owner, own, given, store.summary(run_id).created_at)
+        versions = {url: document.url for url, document in newer.items()}
         options = self.capabilities.spending(
-            request, inherited.model_copy(update={"docs": stored.docs})
+            request, inherited.model_copy(update={"docs": stored.docs, "new_versions": versions})
         )
-        own = [d for d in store.documents(run_id).values() if d.url.startswith(UPLOAD)]
-        return self._started(self._create(owner, earlier.question, options, own, request, once))
+        having = [newer.get(document.url, document) for document in own]
+        return self._started(self._create(owner, earlier.question, options, having, request, once))
 
     def answer(
         self, owner: str, run_id: str, approved: bool, feedback: str | None, pause: str | None

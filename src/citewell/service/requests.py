@@ -64,6 +64,14 @@ class Extending(Spending):
     rows: Rows = []
 
 
+class Refreshing(Spending):
+    uploads: Names = Field(
+        [],
+        description="Ids from `POST /api/documents`: new versions of the run's uploads, under the "
+        "same names. By default, your newest upload of each name, if it is newer.",
+    )
+
+
 class Checking(Spending):
     """Give either `text` or `upload`."""
 
