@@ -110,7 +110,7 @@ def test_a_table_is_sorted_filtered_and_opened(page, api, scripted):
     press(page, "amount")
     press(page, "amount")
     expect(page.locator("tbody th")).to_have_text(["Corva", "Brill", "Aldo"])
-    press(page, "15,000,000")
+    press(page, "15 million USD")
     expect(page.locator(".proof mark")).to_have_text("Brill raised $15 million.")
     expect(page.locator(".curve svg")).to_be_visible()
     inspect(page, "table")

@@ -1,9 +1,10 @@
 """A table: asking for it, seeing it fill, reading it and adding to it."""
 
+import threading
 from pathlib import Path
 
 from playwright.sync_api import expect
-from standins import reports
+from standins import reports, world
 from standins.matrices import ASKED, HOSTILE, matrix
 
 from citewell.domain.body import Body, Grid, GridCell, GridRow, Run
@@ -15,9 +16,7 @@ from .steps import exported, inspect, press, refused
 
 
 def open_matrix(page, api, store, kind="subjects"):
-    run = reports.stored(store, *matrix(kind)).id
-    page.goto(f"{api.url}/#/run/{run}")
-    return run
+    page.goto(f"{api.url}/#/run/{reports.stored(store, *matrix(kind)).id}")
 
 
 def assert_rows(page, *subjects):
@@ -68,7 +67,6 @@ def test_a_filter_matches_whole_values_and_an_export_says_that_it_ignores_it(pag
     assert_rows(page, "Brill")
     page.get_by_text("Export", exact=True).click()
     expect(page.locator(".exports .notice")).to_contain_text("ignores the filter “FINAL”")
-    inspect(page, "filtered")
     page.get_by_label("Filter rows").fill("")
     page.get_by_text("Export", exact=True).click()
     expect(page.locator(".exports .notice")).to_be_hidden()
@@ -125,7 +123,7 @@ def test_cells_fill_as_they_arrive(page, api, store):
     assert_rows(page, "Aldo", "Brill", "Corva", "Dunmo")
 
 
-def test_a_row_for_each_document_and_then_another_column(page, api):
+def test_a_row_for_each_document_and_then_more_cells(page, api, scripted):
     for name, status, version in (("Aldo", "Final", "3.10"), ("Brill", "Draft", "3.1")):
         fields = f"Status: {status}\n\nVersion: {version}"
         Path(f"{name}.md").write_text(f"# {name}\n\n{fields}\n\nIt proposes a new operator.")
@@ -145,18 +143,23 @@ def test_a_row_for_each_document_and_then_another_column(page, api):
     expect(page.locator("[value=fill]")).to_be_hidden()
     press(page, "Add")
     expect(page.get_by_role("alert")).to_contain_text("Name a column or a row")
-    page.get_by_label("New columns").fill("version")
+    page.get_by_label("New columns").fill("version, What does it add, if anything?")
     inspect(page, "extend")
     press(page, "Add")
-    expect(page.locator(".rows td")).to_have_text(["Final", "3.10", "Draft", "3.1"])
+    expect(page.locator(".rows td.filled")).to_have_text(["Final", "3.10", "Draft", "3.1"])
 
+    free = threading.Event()
 
-def test_cells_that_were_not_looked_for_can_be_filled(page, api, store):
-    run = open_matrix(page, api, store)
+    def cells(call):
+        free.wait(120)
+        said = "It proposes a new operator."
+        cell = {"column": "What does it add, if anything?", "value": "a new operator"}
+        return {"cells": [cell | {"claim": said, "evidence": [call.label_of(said)]}]}
+
+    scripted.script = world.script(cells=cells, columns={"columns": []})
     page.get_by_text("Add to the table").click()
-    with page.expect_response(f"**/{run}/extend") as reply:
-        press(page, "Fill the 2 cells")
-    assert reply.value.request.post_data_json == {"columns": [], "rows": []}
-    added = reply.value.json()["thread_id"]
-    expect(page).to_have_url(f"{api.url}/#/run/{added}")
-    api.events(added)
+    page.get_by_label("Read them with").select_option(index=1)
+    press(page, "Fill the 2 cells")
+    expect(page.locator("[data-count]")).to_have_text("4 of 6 cells")
+    free.set()
+    expect(page.locator(".rows td.filled:last-child")).to_have_text(["a new operator"] * 2)

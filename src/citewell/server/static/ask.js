@@ -5,7 +5,7 @@ import { get, send } from "./api.js";
 import { chooseFiles } from "./files.js";
 import { columnsIn, previewLists, rowsIn } from "./lists.js";
 import { el } from "./report/report.js";
-import { caps, show } from "./shared.js";
+import { caps, modelOptions, show } from "./shared.js";
 import { keepTyped, typed, valuesOf } from "./typed.js";
 
 const LABELS = { files: "The server's files", pages: "The server's pages", model: "The model's own search" };
@@ -29,7 +29,7 @@ export async function ask(follow, signal) {
   find("[data-sources]").append(...boxes("sources", offered.sources));
   find("[data-tools]").append(...boxes("tools", offered.tools));
   find("[data-tools]").hidden = !offered.tools.length;
-  fields.model.append(...offered.models.map((value) => el("option", { value }, value === "none" ? "None (quotations only)" : value)));
+  fields.model.append(...modelOptions(offered.models));
   find("[data-no-model]").hidden = offered.models.length > 1;
   if (earlier) {
     find(".tabs").hidden = true;

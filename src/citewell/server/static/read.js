@@ -31,7 +31,7 @@ export function read(state, signal) {
   Object.assign(find("[data-refresh]"), { hidden: final, onclick: once(() => refresh(run, state.data.sources), { leaves: true }) });
   find("[data-delete]").onclick = once(async () => (await remove(run)) && (location.hash = "#/history"));
   offerToGoOn(state, find("[data-next]"));
-  offerToExtend(state, find("[data-extend]"));
+  offerToExtend(state, find("[data-extend]"), signal);
   find("[data-watch]").hidden = final && !state.watch;
   offerToWatch(state, find("[data-watch]"));
   offerExports(state, find("[data-export]"), memory);

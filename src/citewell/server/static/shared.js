@@ -28,6 +28,8 @@ export const reload = () => dispatchEvent(new Event("hashchange"));
 /** The caps that a form's data gives. */
 export const caps = (form) => Object.fromEntries(Object.keys(CAPS).map((name) => [name, Number(form.get(name)) || undefined]));
 
+export const modelOptions = (models) => models.map((name) => new Option(name === "none" ? "None (quotations only)" : name, name));
+
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 export const when = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
