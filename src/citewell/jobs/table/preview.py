@@ -1,5 +1,6 @@
 """Showing a table while it fills."""
 
+import asyncio
 import time
 from collections.abc import Callable, Sequence
 
@@ -23,10 +24,17 @@ class Preview:
         self._on = on
         self._due = 0.0
         self._told: set[str] = set()
+        self._later: asyncio.TimerHandle | None = None
 
     def show(self, columns: Sequence[Column], rows: Callable[[], Sequence[DraftRow]]) -> None:
         began = time.monotonic()
-        if not self._on or began < self._due:
+        if self._later:
+            self._later.cancel()
+        if not self._on or self._record.finished:
+            return
+        if began < self._due:
+            loop = asyncio.get_running_loop()
+            self._later = loop.call_later(self._due - began, self.show, columns, rows)
             return
         names = [column.name for column in columns]
         lines = [[[Run(row.label)], *(_cell(row, name) for name in names)] for row in rows()]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from citewell.domain.documents import Document
 from citewell.domain.drafts import Part, Sentence, heading
-from citewell.report.tables.building import caution_parts, coverage_part, table_parts
+from citewell.report.tables.building import caution_parts, coverage_part, formula_parts, table_parts
 from citewell.report.tables.mixtures import mixtures
 from citewell.report.tables.rows import DraftCell, DraftRow, Tabulated
 from citewell.report.tables.values import shown
@@ -17,7 +17,8 @@ RANKED = 3
 def section(title: str, tabulated: Tabulated, documents: Mapping[str, Document]) -> list[Part]:
     if tabulated.kind != "list":  # the sum of rivals' figures means nothing
         cautions = caution_parts(mixtures(tabulated))
-        return [heading(title), *table_parts(tabulated, documents), *cautions]
+        notes = [*formula_parts(tabulated.columns), *cautions]
+        return [heading(title), *notes, *table_parts(tabulated, documents)]
     sentences = list(totals(tabulated))
     return [
         heading(title),

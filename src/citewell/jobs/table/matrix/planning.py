@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from citewell.checking.calculations.formula import FormulaError
-from citewell.checking.wording import stems
+from citewell.checking.wording import fold
 from citewell.domain.report import Column
 from citewell.jobs.table.columns import chosen_columns
 from citewell.llm import matrix
@@ -66,7 +66,7 @@ def _calculated(table: Tabulated, at: int, written: str) -> Column | None:
 
 def first_search(column: Column, table: Tabulated) -> str:
     search = "".join(table.searches.get(column.name, [])[:1])
-    adds = len(column.name.split()) <= SHORT_NAME and not stems(column.name) <= stems(search)
+    adds = len(column.name.split()) <= SHORT_NAME and fold(column.name) not in fold(search)
     return f"{column.name} {search}".strip() if adds or not search else search
 
 
