@@ -6,8 +6,9 @@ something was wrong, has ended or has changed.
 """
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
+from heapq import nlargest
 from typing import Literal
 
 from citewell.checking import figures, polarity
@@ -31,9 +32,10 @@ SAME_MATTER = 0.6
 ANSWERS = 0.78  # the reranker's score for the question
 # A figure that is further than this factor from another is seldom a new value of the same thing.
 SAME_SIZE = 4
-# Chances of entailment, for an ending in other words than the cues.
-ENDED = 0.9
-NO_LONGER_TRUE = 0.85
+# Chances of entailment, for a change in other words than the cues.
+NO_LONGER_TRUE = 0.7
+HAS_CHANGED = 0.85
+ENTAILED = 2  # the sentences closest to an addition that the entailment model reads, as it is slow
 EDGE = 600  # characters from a source's start or end, where notices about the whole of it stand
 _COMMON_UNITS = ("money", "percent", "points", "duration")
 
@@ -42,8 +44,15 @@ class Reader:
     """Reads one addition. Every method blocks."""
 
     def __init__(
-        self, addition: Addition, source: Difference, question: str, checker: Checker
+        self,
+        addition: Addition,
+        source: Difference,
+        alike: Mapping[str, float],
+        question: str,
+        checker: Checker,
     ) -> None:
+        """`alike` has the addition's cosine with each sentence that it is set against."""
+        self._alike, self._closest = alike, nlargest(ENTAILED, alike, key=alike.__getitem__)
         self._addition, self._source, self._question = addition, source, question
         self._checker, self._ranker = checker, Ranker(checker.models)
         self._text = text = addition.with_heading
@@ -54,9 +63,9 @@ class Reader:
         self._is_later = cues.gained(cues.LATER, text, addition.was)
         self._is_housekeeping = bool(cues.HOUSEKEEPING.search(text))
 
-    def effect(self, stated: Stated, said: str, likeness: float) -> Effect | None:
-        """On one sentence of a statement. `likeness` is their cosine."""
-        own = _own_figures(stated, said)
+    def effect(self, stated: Stated, said: str) -> Effect | None:
+        """On one sentence of a statement."""
+        own, likeness = _own_figures(stated, said), self._alike[said]
         if effect := self._on_named_figure(own, said, likeness):
             return effect
         if self._is_housekeeping and likeness < SAME_MATTER and not self._shared(said):
@@ -67,14 +76,12 @@ class Reader:
             # One that gives a figure is about that figure, and this statement has none like it.
             certain = not self._novel and not stated.column and likeness >= SAME_TOPIC
             return "corrects" if certain and self._shared(said) else "updates"
-        if self._ends(said) and self._is_about(stated, said, likeness):
-            return "updates"
-        if self._addition.was:
+        if self._is_history(said):
             return None
-        close = likeness >= SAME_TOPIC and bool(self._shared(said))
-        changes = self._is_later and likeness >= RELATED and (close or self._overtakes(said))
-        denies = likeness >= SAME_MATTER and self._reverses(said)
-        return "updates" if (changes or denies) and not self._only_repeats else None
+        ends = cues.gained(cues.ENDING, self._text, self._addition.was)
+        ends = ends and not cues.ROUTINE.search(self._text)
+        matters = (ends and self._is_about(stated, said, likeness)) or self._changes(said, likeness)
+        return "updates" if matters and not self._only_repeats else None
 
     def answers_question(self) -> bool:
         """Whether it is evidence in its own right, whatever the report has said."""
@@ -105,16 +112,18 @@ class Reader:
 
     def _is_rival(self, new: Figure, old: Figure, said: str, likeness: float) -> bool:
         """Whether it is another value of the same measure."""
-        if new.days or not figures.comparable(new, old) or _same(new, old):
+        if new.is_year or not figures.comparable(new, old) or _same(new, old):
             return False
+        if new.kind == "date":  # of the same event, not merely the day of some other one
+            return old.kind == "date" and likeness >= SAME_MATTER and bool(self._shared(said))
         if new.kind == "code":
             return likeness >= SAME_MATTER
         sizes = sorted(abs(each.values[0]) for each in (new, old))
         is_close = sizes[1] <= SAME_SIZE * sizes[0]
-        if likeness >= (SAME_TOPIC if is_close else SAME_MATTER):
-            return True
-        if not is_close or likeness < RELATED:
-            return False
+        if not is_close:
+            return likeness >= SAME_MATTER and bool(self._shared(said))
+        if not RELATED <= likeness < SAME_TOPIC:
+            return likeness >= SAME_TOPIC
         is_rare_unit = new.unit is not None and new.unit.dimension not in _COMMON_UNITS
         is_marked = self._admits or self._is_later or not self._same_dates(said)
         return is_rare_unit or is_marked or self._answers_with_title
@@ -133,16 +142,27 @@ class Reader:
         given = [date for date in _dates(self._text) if not (self._admits and date.kind == "date")]
         return not (own and given) or any(_same(one, other) for one in own for other in given)
 
-    def _ends(self, said: str) -> bool:
-        if cues.ROUTINE.search(self._text):
-            return False
-        if cues.gained(cues.ENDING, self._text, self._addition.was):
-            return not self._only_repeats
-        return self._tells_of_an_end and self._overtakes(said)
+    def _is_history(self, said: str) -> bool:
+        """What ended in 1974 is no news of what was so in 2021."""
+        own, given = ([date.days[0].year for date in _dates(text)] for text in (said, self._text))
+        return bool(own and given) and max(given) < min(own)
 
-    def _overtakes(self, said: str) -> bool:
-        chance = self._entails(f"{said} {self._text}", f"It is no longer true that {said}")
-        return chance >= NO_LONGER_TRUE
+    def _changes(self, said: str, likeness: float) -> bool:
+        """Whether it tells of a change in what the sentence says, in whatever words."""
+        if self._addition.was and not (self._is_later or self._novel):
+            return False
+        shared = bool(self._shared(said))
+        if likeness >= SAME_TOPIC and shared and self._is_later:
+            return True
+        if likeness >= SAME_MATTER and self._reverses(said):
+            return True
+        if likeness < RELATED or said not in self._closest:
+            return False
+        both = f"{said} {self._text}"
+        return self._entails(both, f"It is no longer true that {said}") >= NO_LONGER_TRUE or (
+            (shared or likeness >= SAME_TOPIC)
+            and self._entails(both, "The situation has changed.") >= HAS_CHANGED
+        )
 
     def _is_about(self, stated: Stated, said: str, likeness: float) -> bool:
         """About this statement, or about the subject of the source or section that it is from."""
@@ -188,11 +208,6 @@ class Reader:
         """A sentence seldom repeats the name of its source's subject."""
         titled = f"{self._source.old.title}. {self._text}"
         return bool(self._question) and self._ranker.score(self._question, [titled])[0] >= ANSWERS
-
-    @cached_property
-    def _tells_of_an_end(self) -> bool:
-        ended = "Something has ended, been stopped or been withdrawn."
-        return not self._addition.was and self._entails(self._text, ended) >= ENDED
 
     def _entails(self, premise: str, claim: str) -> float:
         model = self._checker.models.checker()

@@ -48,6 +48,7 @@ LATER = _any_of(r"""
 ROUTINE = _any_of(r"""
     (?:mon|tues|wednes|thurs|fri|satur|sun)days, weekends, holidays, (?:each|every) \w+, daily
     at night, overnight, for lunch, in (?:the )?(?:winter|summer)(?! (?:of )?\d), \d ?[ap]\.?m
+    briefly, for (?:an?|one|two|a few) (?:hour|day|morning|afternoon)s?
 """)
 # What a page says of itself, and not of its subject.
 HOUSEKEEPING = _any_of(r"""

@@ -1,11 +1,12 @@
 """Refreshing a table, row by row and cell by cell."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from citewell.domain.report import Change, Report, Row
+from citewell.domain.report import Change, Coverage, Problem, Report, Row
+from citewell.domain.unfinished import INHERITED
 from citewell.jobs.refresh.comparing import Comparer
 from citewell.jobs.refresh.earlier import EarlierRun
-from citewell.jobs.refresh.rereading import keep_lost, reread
+from citewell.jobs.refresh.rereading import Reread, keep_lost, reread
 from citewell.jobs.refresh.row_update import Note, RowUpdate
 from citewell.jobs.refresh.summary import with_changes
 from citewell.jobs.table import job
@@ -24,8 +25,15 @@ async def refresh(
     sources = await reread((earlier.documents[s.url] for s in earlier.report.sources), context)
     earlier = earlier.following(sources)
     # A sweep that was cut short had documents that it never read.
-    skip = earlier.had if earlier.report.status != "partial" else lambda _: False
+    in_full = earlier.report.status == "partial"
+    skip = (lambda _: False) if in_full else earlier.had
     found = await tabulate(earlier.report.question, old.columns, context, skip, like=old)
+    if not in_full:
+        found.coverage = _of_changed_sources(found.coverage, earlier)
+    elif cause := await _hindrance(old, found, sources, context):
+        message = f"Run {earlier.report.id} was cut short, and rows may still be missing: {cause}."
+        record.note(Problem(kind=INHERITED, message=message))
+        found.coverage = found.coverage.model_copy(update={"stopped": message})
     comparer = Comparer(earlier.documents, sources, context.verifier)
 
     count = len(old.rows)
@@ -53,6 +61,29 @@ async def refresh(
     return with_changes(
         report, [c for row, (_, notes) in rows for c in _changes(row, notes)], earlier
     )
+
+
+def _of_changed_sources(coverage: Coverage, earlier: EarlierRun) -> Coverage:
+    """Whatever the earlier sweep left unread in the other sources is still unread."""
+    only = f"Rows were sought only in what is new or has changed since run {earlier.report.id}."
+    return coverage.model_copy(update={"stopped": f"{only} {coverage.stopped}"})
+
+
+async def _hindrance(
+    old: Tabulated, found: Tabulated, sources: Mapping[str, Reread], context: Context
+) -> str:
+    """Why sweeping again did not make up for a sweep that was cut short, if it did not."""
+    at_hand = context.record.documents
+    if old.columns and await context.roles.get("summary") is None:
+        return "reading them needs a language model"
+    if context.options.uploads and not any(document.is_upload for document in at_hand.values()):
+        return "its uploads could not be read again"
+    lacking = any(
+        fate == "unreachable" and url not in at_hand for url, (fate, _) in sources.items()
+    )
+    if lacking or found.coverage.unreadable > old.coverage.unreadable:
+        return "some of its sources could not be read again"
+    return ""
 
 
 def _changes(row: Row, notes: Sequence[Note]) -> Iterator[Change]:

@@ -109,14 +109,12 @@ class Weigher:
         return f"{text} (Calculated as {calculation.formula})" if calculation else text
 
     def _read(self, addition: Addition, alike: Mapping[str, float]) -> None:
-        reader = Reader(addition, self._source, self._question, self._verifier.checker)
+        reader = Reader(addition, self._source, alike, self._question, self._verifier.checker)
         found = {
             number: "corrects" in effects
             for number, stated in self._stated.items()
             if self._may_concern(addition, stated)
-            if (
-                effects := {reader.effect(stated, s, alike[s]) for s in self._said[number]} - {None}
-            )
+            if (effects := {reader.effect(stated, s) for s in self._said[number]} - {None})
         }
         corrects = any(found.values())
         for number, is_corrected in found.items():
