@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "0003"
+REVISION = "0004"
 
 metadata = sa.MetaData()
 
@@ -39,6 +39,10 @@ runs = sa.Table(
     sa.Column("previous", sa.String(32), index=True),
     sa.Column("chain", sa.String(32), index=True),
     sa.Column("changed", sa.Integer),
+    sa.Column("extends", sa.String(32), index=True),  # the run whose table it adds to
+    sa.Column("group_id", sa.String(32), index=True),  # `store/groups.py` explains it
+    sa.Column("scheduled", sa.Boolean, nullable=False, server_default=sa.false()),  # by a watch
+    sa.Index("ix_runs_listing", "owner", "created_at", "id", "group_id", "scheduled", "changed"),
 )
 
 # The reports that a run had before each edit.
@@ -56,6 +60,34 @@ documents = sa.Table(
     _run_id(),
     sa.Column("url_hash", sa.String(64), primary_key=True),
     sa.Column("sha256", sa.String(64), nullable=False),
+    sa.Column("details", sa.JSON, nullable=False),
+    sa.Column("text", sa.Text, nullable=False),
+)
+
+# What History searches: the question with the title, and the words of the latest report.
+search_texts = sa.Table(
+    "search_texts",
+    metadata,
+    _run_id(),
+    sa.Column("heading", sa.Text, nullable=False),
+    sa.Column("words", sa.Text, nullable=False),
+)
+
+# An unfinished run's copy of the deleted run that it builds on.
+baselines = sa.Table(
+    "baselines",
+    metadata,
+    _run_id(),
+    sa.Column("began", sa.DateTime(timezone=True), nullable=False),
+    sa.Column("report", sa.JSON),
+    sa.Column("tabulated", sa.JSON),
+)
+
+baseline_documents = sa.Table(
+    "baseline_documents",
+    metadata,
+    _run_id(),
+    sa.Column("url_hash", sa.String(64), primary_key=True),
     sa.Column("details", sa.JSON, nullable=False),
     sa.Column("text", sa.Text, nullable=False),
 )
