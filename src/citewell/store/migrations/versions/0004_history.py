@@ -10,7 +10,8 @@ down_revision = "0003"
 
 
 def _run_id() -> sa.Column[str]:
-    return sa.Column("run_id", sa.ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
+    of_run = sa.ForeignKey("runs.id", ondelete="CASCADE")
+    return sa.Column("run_id", sa.String(32), of_run, primary_key=True)
 
 
 def upgrade() -> None:
