@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import datetime
 from urllib.parse import unquote
 
-from citewell.domain.documents import UPLOAD, Document
+from citewell.domain.documents import Document
 from citewell.domain.errors import UsageError
-from citewell.store.uploads import Uploads
+from citewell.store.uploads import Uploads, id_in
 
 
 def new_versions(
@@ -14,9 +14,12 @@ def new_versions(
 ) -> dict[str, Document]:
     """By the old one's URL: the upload that is `given` for it, or else a newer one of its name.
 
-    `began` is when the run that read the `old` ones began.
+    `began` is when the run that read the `old` ones began. One that was sent again since then,
+    unchanged, is its own new version.
     """
-    read = {_id(document) for document in old}
+    held = uploads.all(owner)
+    recent = [upload for upload in held if upload.sent_at > began]
+    read = {id_in(document.url) for document in old} - {upload.id for upload in recent}
     sent = [uploads.document(owner, id_) for id_ in dict.fromkeys(given) if id_ not in read]
     found: dict[str, Document] = {}
     for new in sent:
@@ -30,20 +33,15 @@ def new_versions(
             )
         found[(named or free)[0].url] = new
 
-    held = uploads.all(owner)
     ids = [upload.id for upload in held]
     for document in (document for document in old if document.url not in found):
         # Of an upload that was deleted, all that is known is that it is older than the run.
-        own = _id(document)
-        newer = held[: ids.index(own)] if own in ids else uploads.all(owner, since=began)
-        taken = read | {_id(new) for new in found.values()}
+        own = id_in(document.url)
+        newer = held[: ids.index(own) + 1] if own in ids else recent
+        taken = read | {id_in(new.url) for new in found.values()}
         for upload in [u for u in newer if u.name == _name(document) and u.id not in taken][:1]:
             found[document.url] = uploads.document(owner, upload.id)
     return found
-
-
-def _id(document: Document) -> str:
-    return document.url.removeprefix(UPLOAD).partition("/")[0]
 
 
 def _name(document: Document) -> str:

@@ -160,6 +160,14 @@ def insert_if_absent(connection: sa.Connection, table: sa.Table, **values: objec
     return connection.execute(adding, values).first() is not None
 
 
+def take_turn(connection: sa.Connection, name: str) -> None:
+    """Wait for the other transactions that have asked for `name`. It must come first in its own."""
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+    else:
+        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtext(name))))
+
+
 def _postgres(url: str) -> sa.Engine:
     address = postgres_url(url)
     own = f"-c timezone=UTC -c idle_in_transaction_session_timeout={IDLE_SECONDS}s"

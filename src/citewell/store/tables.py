@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "0004"
+REVISION = "0005"
 
 metadata = sa.MetaData()
 
@@ -58,7 +58,7 @@ documents = sa.Table(
     "documents",
     metadata,
     _run_id(),
-    sa.Column("url_hash", sa.String(64), primary_key=True),
+    sa.Column("url_hash", sa.String(64), primary_key=True, index=True),
     sa.Column("sha256", sa.String(64), nullable=False),
     sa.Column("details", sa.JSON, nullable=False),
     sa.Column("text", sa.Text, nullable=False),
@@ -157,8 +157,40 @@ uploads = sa.Table(
     sa.Column("name", sa.Text, nullable=False),
     sa.Column("size", sa.Integer, nullable=False),
     sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+    # The hashes under which `parts` has its bytes, and the JSON of the document read in them.
+    sa.Column("sha256", sa.String(64), nullable=False, server_default="", index=True),
+    sa.Column("reading", sa.String(64), nullable=False, server_default="", index=True),
+)
+
+parts = sa.Table(
+    "parts",
+    metadata,
+    sa.Column("sha256", sa.String(64), primary_key=True),
+    sa.Column("number", sa.Integer, primary_key=True),
     sa.Column("data", sa.LargeBinary, nullable=False),
-    sa.Column("document", sa.JSON, nullable=False),
+)
+
+collections = sa.Table(
+    "collections",
+    metadata,
+    sa.Column("id", sa.String(32), primary_key=True),
+    sa.Column("owner", sa.String(32), nullable=False, index=True),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+    _count("revision"),  # rises when its files change, so that each machine's index follows
+)
+
+collection_files = sa.Table(
+    "collection_files",
+    metadata,
+    sa.Column(
+        "collection_id", sa.ForeignKey("collections.id", ondelete="CASCADE"), primary_key=True
+    ),
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column(
+        "upload_id", sa.ForeignKey("uploads.id", ondelete="CASCADE"), nullable=False, index=True
+    ),
+    sa.Column("added_at", sa.DateTime(timezone=True), nullable=False),
 )
 
 # Times that are numbers are seconds on the database's clock.

@@ -82,7 +82,7 @@ async def _read(old: Document, url: str, context: Context) -> tuple[Any, Usage]:
         return "retracted", usage
     if old.url in record.documents and record.recall(["unread", old.url]):
         return None, usage  # what the record holds may be the old copy, from `keep_lost`
-    if url == old.url and old.is_upload:
+    if url == old.url and old.is_upload and url not in context.options.new_versions:
         return _lost("unreachable", old, _NO_NEW_VERSION, context), usage
     if url not in record.documents:
         path = path_of(url)
