@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import platformdirs
 from dotenv import dotenv_values
@@ -70,6 +70,9 @@ class Settings(BaseModel):
     checker: str | None = Field(None, alias="CITEWELL_CHECKER")
     multilingual_embedder: str | None = Field(None, alias="CITEWELL_MULTILINGUAL_EMBEDDER")
     multilingual_reranker: str | None = Field(None, alias="CITEWELL_MULTILINGUAL_RERANKER")
+    accelerator: Literal["auto", "none", "cuda", "migraphx", "rocm", "directml", "coreml"] = Field(
+        "auto", alias="CITEWELL_ACCELERATOR"
+    )
     home: Path = Field(
         default_factory=lambda: platformdirs.user_data_path("citewell"), alias="CITEWELL_HOME"
     )
