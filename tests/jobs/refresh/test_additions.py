@@ -43,6 +43,7 @@ def written(docs, model):
         ("In 2025 the plant produced 430 gigawatt-hours.", "confirmed"),
         ("Output reached 430 GWh in 2025, up from 412.", "confirmed"),
         ("The plant was closed permanently in June 2026.", "confirmed"),
+        ("The plant stopped generating on 9 March.", "confirmed"),
         ("Correction: the plant has 22 turbines, not 24.", "confirmed"),
     ],
 )

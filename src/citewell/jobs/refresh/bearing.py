@@ -33,7 +33,8 @@ ANSWERS = 0.78  # the reranker's score for the question
 # A figure that is further than this factor from another is seldom a new value of the same thing.
 SAME_SIZE = 4
 # Chances of entailment, for a change in other words than the cues.
-NO_LONGER_TRUE = 0.7
+ENDED = 0.9
+NO_LONGER_TRUE = 0.5
 HAS_CHANGED = 0.85
 ENTAILED = 2  # the sentences closest to an addition that the entailment model reads, as it is slow
 EDGE = 600  # characters from a source's start or end, where notices about the whole of it stand
@@ -61,6 +62,7 @@ class Reader:
         self._figures = _figures(addition.text)
         self._admits = cues.gained(cues.CORRECTION, text, addition.was)
         self._is_later = cues.gained(cues.LATER, text, addition.was)
+        self._is_labelled = cues.gained(cues.UPDATE, text, addition.was)
         self._is_housekeeping = bool(cues.HOUSEKEEPING.search(text))
 
     def effect(self, stated: Stated, said: str) -> Effect | None:
@@ -76,11 +78,11 @@ class Reader:
             # One that gives a figure is about that figure, and this statement has none like it.
             certain = not self._novel and not stated.column and likeness >= SAME_TOPIC
             return "corrects" if certain and self._shared(said) else "updates"
-        if self._is_history(said):
+        if self._is_history(said if _dates(said) else stated.sentence.text):
             return None
-        ends = cues.gained(cues.ENDING, self._text, self._addition.was)
-        ends = ends and not cues.ROUTINE.search(self._text)
-        matters = (ends and self._is_about(stated, said, likeness)) or self._changes(said, likeness)
+        is_about = self._is_about(stated, said, likeness)
+        announced = is_about and (self._is_labelled or self._tells_of_an_end)
+        matters = announced or self._changes(said, likeness)
         return "updates" if matters and not self._only_repeats else None
 
     def answers_question(self) -> bool:
@@ -209,6 +211,15 @@ class Reader:
         titled = f"{self._source.old.title}. {self._text}"
         return bool(self._question) and self._ranker.score(self._question, [titled])[0] >= ANSWERS
 
+    @cached_property
+    def _tells_of_an_end(self) -> bool:
+        if cues.ROUTINE.search(self._text):
+            return False
+        if cues.gained(cues.ENDING, self._text, self._addition.was):
+            return True
+        ended = "Something has ended, been stopped or been withdrawn."
+        return not self._addition.was and self._entails(self._text, ended) >= ENDED
+
     def _entails(self, premise: str, claim: str) -> float:
         model = self._checker.models.checker()
         return model.chances([(premise, claim)])[0][0] if model else 0.0
@@ -252,7 +263,8 @@ def _figures(text: str) -> list[Figure]:
 
 
 def _dates(text: str) -> list[Figure]:
-    return [figure for figure in figures.find(text) if figure.days]
+    """Those with a year. "On 9 March" does not tell one period from another."""
+    return [figure for figure in figures.find(text) if figure.days and figure.days[0].year]
 
 
 def _same(one: Figure, other: Figure) -> bool:

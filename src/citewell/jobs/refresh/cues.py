@@ -15,12 +15,13 @@ CORRECTION = _any_of(r"""
     recalculated, incorrect(?:ly)?, wrong(?:ly)?, erroneous(?:ly)?, mistaken?(?:ly)?, inaccurate
     (?:in|an|\w+ing|clerical|typographical) error, typo, mis(?:stat|report|print|quot|identifi)\w*
     (?:over|under)(?:stat|count|estimat)ed, (?:earlier|previous|original) version
-    should (?:have )?(?:read|said|been), contrary to, in fact, actually, editor['’]s note
+    should (?:have )?(?:read|said|been), contrary to, in fact, actually, after all, editor['’]s note
     (?:previously|originally|earlier|first) (?:stated|reported|said|published|given)
     as (?:stated|reported|said) (?:above|earlier|here)
 """)
 # Before a figure, these disown it.
 DISOWNING = re.compile(r"\b(?:not|rather than|instead of)(?: \w+)? $", re.IGNORECASE)
+UPDATE = re.compile(r"^\W*(?:updates?|addendum|postscript|breaking)\b[^.:]{0,30}:", re.IGNORECASE)
 ENDING = _any_of(r"""
     clos(?:ed|es|ure|ing down), (?:will|to) close, shut(?:s|down|tered|ting)?, ceas(?:ed?|es)
     ended, (?:will|to) end, halt(?:ed|s), stopped, suspen(?:ded|ds|sion), paused, on hold, offline
