@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "0005"
+REVISION = "0006"
 
 metadata = sa.MetaData()
 
@@ -146,7 +146,32 @@ keys = sa.Table(
     sa.Column("revoked", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Column("limits", sa.JSON, nullable=False),
     sa.Column("cost", sa.Double, nullable=False, server_default="0"),
-    *(_count(name) for name in ("minute", "requests", "day", "tokens")),
+    *(_count(name) for name in ("minute", "requests", "day", "tokens", "searches")),
+    # For a person who signs in through OpenID Connect: a hash of the issuer and the subject.
+    sa.Column("person", sa.String(64), unique=True, index=True),
+)
+
+# A person's signed-in browsers.
+sessions = sa.Table(
+    "sessions",
+    metadata,
+    sa.Column("hash", sa.String(64), primary_key=True),
+    sa.Column("key_id", sa.ForeignKey("keys.id"), nullable=False, index=True),
+    sa.Column("rule", sa.Text, nullable=False),  # the entry of the operator's list that let them in
+    sa.Column("until", sa.Double, nullable=False),
+)
+
+# Who may read a run besides its owner: a key, or whoever has the link with this hash.
+shares = sa.Table(
+    "shares",
+    metadata,
+    sa.Column("id", sa.String(32), primary_key=True),
+    sa.Column("run_id", sa.ForeignKey("runs.id", ondelete="CASCADE"), nullable=False),
+    sa.Column("reader", sa.ForeignKey("keys.id"), index=True),
+    sa.Column("hash", sa.String(64), unique=True),
+    sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+    *(_count(name) for name in ("minute", "requests")),
+    sa.UniqueConstraint("run_id", "reader"),
 )
 
 uploads = sa.Table(
