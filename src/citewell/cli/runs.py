@@ -5,40 +5,83 @@ from __future__ import annotations
 import sys
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from citewell.cli import options
 from citewell.cli.opening import open_store
 from citewell.domain.errors import CitewellError
 
 if TYPE_CHECKING:
+    from datetime import datetime
+
     from citewell.domain.report import Report
-    from citewell.store.runs import Store
+    from citewell.store.runs import RunSummary, Store
 
 QUESTION_WIDTH = 70
 
 
-def runs(as_json: options.Json = False) -> None:
-    """List the stored runs, newest first."""
+def runs(
+    words: Annotated[
+        list[str] | None,
+        Argument(help="Only runs with all of these in their question or report, or with this id."),
+    ] = None,
+    group: Annotated[
+        str | None, Option(metavar="RUN", help="Only this run and its refreshes and extensions.")
+    ] = None,
+    every: Annotated[
+        bool, Option("--all", help="Also list each refresh in which a watch found no change.")
+    ] = False,
+    as_json: options.Json = False,
+) -> None:
+    """List or search the stored runs, newest first."""
     from citewell.cli.output import print_json, tell
     from citewell.jobs.interrupted import mark_killed
 
+    having = " ".join(words or ())
     with open_store() as store:
         mark_killed(store)
-        summaries, orphaned = store.summaries(), store.orphaned()
-    stopped = orphaned | {run.id for run in summaries if run.status == "cancelled"}
+        summaries = store.summaries(None, having, group="" if group is None else store.find(group))
+        orphaned = store.orphaned()
+    stopped = {run.id for run in summaries if run.status == "cancelled" or run.id in orphaned}
     if as_json:
         print_json([summary.model_dump(mode="json") for summary in summaries])
         return
     if not summaries:
-        tell("There are no runs yet. Start one with `citewell ask`.")
-    for run in summaries:
-        notes = ["watched"] * run.watched + [f"{run.changed} changed"] * bool(run.changed)
-        question = shortened(run.question) + f"  ({', '.join(notes)})" * bool(notes)
-        status = "interrupted" if run.id in stopped else run.status
-        print(f"{run.id}  {run.created_at.astimezone():%Y-%m-%d %H:%M}  {status:11}  {question}")
+        none = "There are no runs yet. Start one with `citewell ask`."
+        tell("No run has all of these words. Try fewer." if having.strip() else none)
+    for newest, *older in _in_groups(summaries):
+        shown = [run for run in older if every or group or not _is_quiet(run)]
+        hidden = len(older) - len(shown)
+        print(_line(newest, stopped, "", [f"{hidden} more with no change"] * bool(hidden)))
+        for run in shown:
+            print(_line(run, stopped, "  ", []))
     if stopped:
         tell("To go on with an interrupted run: citewell resume RUN")
+
+
+def _is_quiet(run: RunSummary) -> bool:
+    return run.scheduled and run.status == "done" and not run.changed
+
+
+def _in_groups(summaries: list[RunSummary]) -> list[list[RunSummary]]:
+    """In the order of the app's History, where a watch lifts its group only with a change."""
+    groups: dict[str, list[RunSummary]] = {}
+    for run in summaries:
+        groups.setdefault(run.group, []).append(run)
+
+    def latest_news(group: list[RunSummary]) -> datetime:
+        return next((r for r in group if r.changed or not r.scheduled), group[-1]).created_at
+
+    return sorted(groups.values(), key=latest_news, reverse=True)
+
+
+def _line(run: RunSummary, stopped: set[str], indent: str, more: list[str]) -> str:
+    notes = ["watched"] * run.watched + [f"{run.changed} changed"] * bool(run.changed)
+    notes += ["refresh"] * bool(run.previous and not run.changed)
+    notes += ["extension"] * bool(run.extends) + more
+    question = indent + shortened(run.question) + f"  ({', '.join(notes)})" * bool(notes)
+    status = "interrupted" if run.id in stopped else run.status
+    return f"{run.id}  {run.created_at.astimezone():%Y-%m-%d %H:%M}  {status:11}  {question}"
 
 
 def shortened(question: str) -> str:

@@ -1,6 +1,7 @@
 """The routes that start, follow and read runs."""
 
 import asyncio
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from fastapi import Header, Query, Request, Response
@@ -8,7 +9,7 @@ from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel
 from pydantic_core import to_json
 
-from citewell.domain.errors import ConflictError
+from citewell.domain.errors import ConflictError, UsageError
 from citewell.domain.options import Options
 from citewell.domain.report import Report, Status, Usage
 from citewell.domain.unfinished import has_work_left
@@ -21,7 +22,7 @@ from citewell.service.actions import Service
 from citewell.service.capabilities import Choices
 from citewell.service.caps import require_room
 from citewell.service.watching import actions as watching
-from citewell.store.runs import RunSummary
+from citewell.store.runs import GroupSummary, RunSummary
 
 router = api()
 
@@ -32,7 +33,7 @@ class Accepted(BaseModel):
 
 
 class Page(BaseModel):
-    runs: list[RunSummary]
+    runs: Sequence[GroupSummary | RunSummary]
     next: str | None  # give it as `after` for the following page
 
 
@@ -91,12 +92,21 @@ def check(body: requests.Checking, service: Runs, owner: Owner, once: Once = Non
 def runs(
     service: Runs,
     owner: Owner,
-    q: Annotated[str, Query(max_length=200, pattern=TEXT, description="In the question.")] = "",
+    q: Annotated[str, Query(max_length=200, pattern=TEXT, description="Words, or an id.")] = "",
     limit: Annotated[int, Query(ge=1, le=200)] = 50,
     after: Annotated[str, Query(max_length=200, pattern=TEXT)] = "",
+    grouped: Annotated[bool, Query(description="Only one run for each group.")] = False,
+    group: Annotated[
+        str, Query(max_length=200, pattern=TEXT, description="Only this run's group.")
+    ] = "",
 ) -> Page:
-    """This key's runs, newest first."""
-    found = service.runs(owner, q, limit + 1, after)
+    """This key's runs, newest first. A group is a run with its refreshes and extensions."""
+    if grouped and group:
+        raise UsageError("Give either `grouped` or `group`, not both.")
+    if grouped:
+        heads, following = service.grouped(owner, q, limit, after)
+        return Page(runs=heads, next=following)
+    found = service.runs(owner, q, limit + 1, after, group)
     return Page(runs=found[:limit], next=found[limit - 1].id if len(found) > limit else None)
 
 

@@ -20,7 +20,7 @@ from citewell.service.capabilities import Capabilities
 from citewell.service.versions import new_versions
 from citewell.sources.library import portable
 from citewell.store.queue import Queue, stale_answer
-from citewell.store.runs import RunSummary, Served, Store
+from citewell.store.runs import GroupSummary, RunSummary, Served, Store
 from citewell.store.uploads import Uploads
 
 
@@ -121,9 +121,17 @@ class Service:
         when = ["failed", "cancelled", "partial"]
         return self._continue(owner, run_id, when, None, options=options)
 
-    def runs(self, owner: str, having: str, limit: int, after: str) -> list[RunSummary]:
+    def runs(
+        self, owner: str, having: str, limit: int, after: str, group: str = ""
+    ) -> list[RunSummary]:
         mark_killed(self.store)
-        return self.store.summaries(owner, having, limit, after)
+        return self.store.summaries(owner, having, limit, after, group)
+
+    def grouped(
+        self, owner: str, having: str, limit: int, after: str
+    ) -> tuple[list[GroupSummary], str | None]:
+        mark_killed(self.store)
+        return self.store.grouped(owner, having, limit, after)
 
     def cancel(self, owner: str, run_id: str) -> None:
         report = self.report(owner, run_id)

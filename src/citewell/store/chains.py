@@ -30,7 +30,9 @@ def mend_watch(connection: sa.Connection, chain: str) -> None:
     left = sa.select(runs.c.id).where(in_chain(chain))
     if connection.scalar(left.where(runs.c.id == watched)):
         return
-    oldest = left.where(runs.c.status.in_(ENDED)).order_by(runs.c.created_at).limit(1)
+    # One that is still at work will do, if none has a result yet.
+    usable = left.where(runs.c.status.in_((*ENDED, "queued", "running")))
+    oldest = usable.order_by(runs.c.status.not_in(ENDED), runs.c.created_at).limit(1)
     if heir := connection.scalar(oldest):
         connection.execute(watches.update().where(own).values(run=heir))
     else:

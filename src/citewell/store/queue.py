@@ -12,7 +12,7 @@ from citewell.domain.errors import ConflictError
 from citewell.domain.events import Finished, Progress
 from citewell.domain.options import Options
 from citewell.domain.report import Report
-from citewell.store import log
+from citewell.store import log, search
 from citewell.store.database import Database, insert_if_absent
 from citewell.store.tables import runs, workers
 
@@ -108,6 +108,7 @@ class Queue:
             if not connection.execute(ending).rowcount:
                 return False
             log.append(connection, report.id, Finished(report=report))
+            search.index(connection, report)
             return True
 
         return self._database.run(work)

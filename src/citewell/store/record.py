@@ -29,7 +29,7 @@ from citewell.domain.events import (
 )
 from citewell.domain.options import Options
 from citewell.domain.report import Problem, Usage
-from citewell.store import log, tables
+from citewell.store import baselines, log, search, tables
 from citewell.store.database import insert_if_absent
 from citewell.store.leases import Leases
 from citewell.store.runs import Store, document_row
@@ -285,7 +285,10 @@ class RunRecord(Record):
 
         def save(connection: sa.Connection) -> None:
             log.append(connection, self.run_id, event, self._events + 1)
+            if isinstance(event, Finished):
+                search.index(connection, event.report)
             if ended:
+                baselines.release(connection, self.run_id)
                 own = tables.checkpoints.c.run_id == self.run_id
                 connection.execute(tables.checkpoints.delete().where(own))
 

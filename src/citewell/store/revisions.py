@@ -4,6 +4,7 @@ import sqlalchemy as sa
 
 from citewell.domain.errors import ConflictError, NotFoundError
 from citewell.domain.report import ENDED, Report
+from citewell.store import baselines, search
 from citewell.store.runs import Store
 from citewell.store.tables import revisions, runs
 
@@ -36,6 +37,8 @@ def add(store: Store, report: Report) -> None:
         earlier = sa.select(runs.c.id, runs.c.revision - 1, runs.c.report).where(own)
         connection.execute(revisions.insert().from_select(["run_id", "number", "report"], earlier))
         connection.execute(runs.update().where(own).values(report=report.model_dump(mode="json")))
+        search.index(connection, report)
+        baselines.release(connection, report.id)
         return True
 
     store.database.reserve.require()

@@ -16,12 +16,12 @@ from citewell.domain.errors import ConflictError, NotFoundError, UsageError
 from citewell.domain.options import Options
 from citewell.domain.report import ENDED, Report, RunKind, Status
 from citewell.settings import Settings
-from citewell.store import log
+from citewell.store import baselines, groups, log, search
 from citewell.store.chains import CHAIN, chain_of, mend_watch
 from citewell.store.database import Database, insert_if_absent
 from citewell.store.keys import Keys
 from citewell.store.queue import live_workers
-from citewell.store.tables import documents, runs, watches
+from citewell.store.tables import documents, runs, search_texts, watches
 
 # A claim waits this long, because a look at whether a run is alive holds its lock for a moment.
 PROBE_SECONDS = 0.5
@@ -36,6 +36,16 @@ class RunSummary(Frozen):
     previous: str | None  # the run that it refreshes
     watched: bool  # true of every run in a watch's chain
     changed: int | None  # how many real changes a refresh found, once it has a result
+    extends: str | None  # the run whose table it adds to
+    group: str  # the same for a run and all its refreshes and extensions
+    scheduled: bool  # a watch started it
+
+
+class GroupSummary(RunSummary):
+    """The run that stands for its group: the newest, or the newest that matches a search."""
+
+    group_size: int
+    last_change: str | None  # the group's newest refresh that found a real change
 
 
 class Served(NamedTuple):
@@ -54,6 +64,11 @@ def document_row(run_id: str, document: Document) -> dict[str, Any]:
         "details": document.model_dump(mode="json", exclude={"text"}),
         "text": document.text,
     }
+
+
+def _listed_for(owner: str | None) -> sa.ColumnElement[bool]:
+    """The runs in a key's History. None is the operator, who sees them all."""
+    return sa.true() if owner is None else runs.c.owner == owner
 
 
 class Store:
@@ -82,13 +97,18 @@ class Store:
         row = {"id": run_id, "question": question, "options": options.model_dump(mode="json")}
         more = {"leg": 1, **served._asdict()} if served else {}
         rows = [document_row(run_id, document) for document in having]
+        searched = search.searched(question)
 
         def add(connection: sa.Connection) -> None:
             owner, previous = served.owner if served else "", options.refreshes
             chain = chain_of(connection, previous, owner) if previous else None
             new = {"created_at": datetime.now(UTC), "previous": previous, "chain": chain}
+            new["extends"] = options.extends
             if insert_if_absent(connection, runs, status="queued", **new, **row, **more):
                 self.keys.admit(connection, owner)
+                if earlier := previous or options.extends:
+                    groups.join(connection, run_id, earlier, owner)
+                connection.execute(search_texts.insert(), {"run_id": run_id, **searched})
                 for each in rows:
                     insert_if_absent(connection, documents, **each)
 
@@ -118,10 +138,12 @@ class Store:
         having: str = "",
         limit: int | None = None,
         after: str | None = None,
+        group: str = "",
     ) -> list[RunSummary]:
-        """Newest first: those with `having` in their question that come `after` a given run."""
-        where = [runs.c.question.icontains(having, autoescape=True)]
-        where += [] if owner is None else [runs.c.owner == owner]
+        """Newest first: those with the words of `having` that come `after` a given run."""
+        where = [_listed_for(owner), search.matching(self.database, having)]
+        if group:
+            where.append(groups.in_group(self.database, group, _listed_for(owner)))
         if after:
             self.summary(after, owner)  # or else a deleted run would pass for the end of the list
             anchor = runs.alias()
@@ -130,6 +152,21 @@ class Store:
                 sa.tuple_(runs.c.created_at, runs.c.id) < sa.tuple_(made, sa.literal(after))
             )
         return self._summaries(*where, limit=limit)
+
+    def grouped(
+        self, owner: str | None, having: str, limit: int, after: str = ""
+    ) -> tuple[list[GroupSummary], str | None]:
+        """A page with one run for each group, and the `after` of the next page if there is one."""
+        matching = search.matching(self.database, having)
+        found = groups.listed(self.database, _listed_for(owner), matching, limit + 1, after)
+        shown = {group.newest: group for group in found[:limit]}
+        heads = {run.id: run for run in self._summaries(runs.c.id.in_(shown))}
+        page = [
+            GroupSummary(**dict(heads[run_id]), group_size=each.size, last_change=each.last_change)
+            for run_id, each in shown.items()
+            if run_id in heads  # unless it has just been deleted
+        ]
+        return page, found[limit - 1].place if len(found) > limit else None
 
     def summary(self, run_id: str, owner: str | None = None) -> RunSummary:
         own = sa.true() if owner is None else runs.c.owner == owner
@@ -144,6 +181,7 @@ class Store:
         watched = sa.exists().where(watches.c.chain == CHAIN).label("watched")
         query = (
             query.add_columns(runs.c.options, runs.c.previous, runs.c.changed, watched)
+            .add_columns(runs.c.extends, runs.c.scheduled, groups.GROUP.label("group"))
             .where(*where)
             .order_by(runs.c.created_at.desc(), runs.c.id.desc())
         )
@@ -157,6 +195,9 @@ class Store:
                 previous=row.previous,
                 watched=row.watched,
                 changed=row.changed if row.status in ENDED else None,
+                extends=row.extends,
+                group=row.group,
+                scheduled=row.scheduled,
             )
             for row in self.database.rows(query.limit(limit))
         ]
@@ -205,6 +246,7 @@ class Store:
 
     def delete(self, run_id: str) -> None:
         def remove(connection: sa.Connection) -> None:
+            baselines.hand_down(connection, run_id)
             if chain := connection.scalar(
                 runs.delete().where(runs.c.id == run_id).returning(CHAIN)
             ):

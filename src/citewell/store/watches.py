@@ -135,6 +135,8 @@ class Watches:
             own = watches.update().where(watches.c.id == watch.id, watches.c.turn == watch.turn)
             if not connection.execute(own.values(turn=watch.turn + 1, **changes)).rowcount:
                 return False
+            if begun := changes.get("pending"):
+                connection.execute(runs.update().where(runs.c.id == begun).values(scheduled=True))
             for body in messages:
                 Outbox(self._database).add(connection, body)
             return True

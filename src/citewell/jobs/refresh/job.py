@@ -8,23 +8,23 @@ from citewell.jobs.refresh.restoring import restored
 from citewell.jobs.research.outcome import Outcome
 from citewell.jobs.research.shaping import shaped
 from citewell.jobs.research.state import State
-from citewell.jobs.table.job import kept
 from citewell.report.format1 import opened
 from citewell.report.tables.redrafting import table_of
+from citewell.report.tables.rows import Tabulated
 from citewell.session.attempt import Attempt
 from citewell.session.context import Context
-from citewell.store.record import RunRecord
+from citewell.store import baselines
 
 
 async def work(attempt: Attempt, context: Context) -> Report:
-    store = attempt.store
-    run_id = store.find(attempt.options.refreshes or "")
-    stored, record = opened(store.report(run_id)), RunRecord(store, run_id, lambda _: None)
+    run_id = attempt.options.refreshes or ""
+    baseline = baselines.read(attempt.store.database, attempt.record.run_id, run_id)
+    stored = opened(baseline.report)
     report = restored(stored)
-    began = store.summary(run_id).created_at
-    earlier = EarlierRun(report, record.documents, attempt.options.queries, began)
+    earlier = EarlierRun(report, baseline.documents, attempt.options.queries, baseline.began)
     if attempt.options.columns is not None:
-        table = table_of(report) if report.edits or report is not stored else kept(record)
+        altered = report.edits or report is not stored
+        table = table_of(report) if altered else Tabulated.model_validate(baseline.table)
         return await rows.refresh(earlier, table, context, attempt)
     if report.status == "partial":  # a table is swept again in full instead
         message = (

@@ -12,9 +12,7 @@ from citewell.report.tables.redrafting import table_of
 from citewell.report.tables.rows import Tabulated
 from citewell.session.attempt import Attempt
 from citewell.session.context import Context
-from citewell.store.record import Record, RunRecord
-
-_KEY = ["tabulated"]
+from citewell.store import baselines
 
 
 async def work(attempt: Attempt, context: Context) -> Report:
@@ -37,9 +35,9 @@ async def work(attempt: Attempt, context: Context) -> Report:
 
 
 async def _extended(run_id: str, attempt: Attempt, context: Context) -> Tabulated:
-    store, options = attempt.store, context.options
-    earlier = opened(store.report(store.find(run_id)))
-    table = stored_table(earlier, RunRecord(store, earlier.id, lambda _: None))
+    baseline = baselines.read(attempt.store.database, attempt.record.run_id, run_id)
+    earlier, options = opened(baseline.report), context.options
+    table = table_of(earlier) if earlier.edits else Tabulated.model_validate(baseline.table)
     for column in (options.columns or [])[len(table.columns) :]:
         table.columns.append(column)
         for row in table.rows:
@@ -53,18 +51,8 @@ async def _extended(run_id: str, attempt: Attempt, context: Context) -> Tabulate
 
 def concluded(tabulated: Tabulated, attempt: Attempt) -> Report:
     """The report. A sweep that was cut short is `partial` even without rows: there may be some."""
-    attempt.record.replace(_KEY, tabulated.model_dump(mode="json"))
+    attempt.record.replace(baselines.TABLE, tabulated.model_dump(mode="json"))
     report = attempt.report()
     if report.status == "done" and not any(row.quotes for row in tabulated.rows):
         report = attempt.report("no_evidence")
     return render(report, tabulated, attempt.record.documents)
-
-
-def kept(record: Record) -> Tabulated:
-    """The table that a finished run has stored."""
-    return Tabulated.model_validate(record.recall(_KEY))
-
-
-def stored_table(report: Report, record: Record) -> Tabulated:
-    """That of a finished run, with any edits."""
-    return table_of(report) if report.edits else kept(record)

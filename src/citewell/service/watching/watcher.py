@@ -62,13 +62,17 @@ class Watcher:
             run_id = self._service.refresh(watch.owner, baseline, caps, once)
         except OverLimitError as error:
             self._wait_for_key(watch, error)
+        except NotFoundError:
+            if baseline in self._watches.results_in_chain_of(watch.chain):
+                raise
+            logger.info("Run %s has just been deleted, so its watch will take another", baseline)
         else:
             begun = {"pending": run_id, "baseline": baseline, "next_at": _following(watch)}
             if self._watches.step(watch, (), **begun):
                 logger.info("Run %s refreshes the watched run %s", run_id, watch.run)
 
     def _baseline(self, watch: StoredWatch) -> str:
-        if watch.baseline in self._watches.results_in_chain_of(watch.run):
+        if watch.baseline in self._watches.results_in_chain_of(watch.chain):
             return watch.baseline
         return newest_good(self._store, watch.run)  # it has been deleted
 
