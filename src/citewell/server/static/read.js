@@ -4,6 +4,7 @@ import { once } from "./actions.js";
 import { get, send } from "./api.js";
 import { TITLE, editor } from "./edit.js";
 import { offerToExtend } from "./extend.js";
+import { linkGroup } from "./groups.js";
 import { CAPS, labelled } from "./labels.js";
 import { refresh } from "./refresh.js";
 import { el, mount } from "./report/report.js";
@@ -35,6 +36,7 @@ export function read(state, signal) {
   find("[data-watch]").hidden = final && !state.watch;
   offerToWatch(state, find("[data-watch]"));
   offerExports(state, find("[data-export]"), memory);
+  return linkGroup(run, find("[data-revisions]"), signal);
 }
 
 /** Shows the report, and then each revision that is made of it, without losing the reader's place. */
