@@ -26,8 +26,9 @@ CLOUD_MODELS = (
     *("VERTEX_API_KEY", "VERTEX_BASE_URL"),
 )
 WEBHOOK_URL, WEBHOOK_SECRET = "CITEWELL_WEBHOOK_URL", "CITEWELL_WEBHOOK_SECRET"
+OIDC_SECRET = "CITEWELL_OIDC_CLIENT_SECRET"
 # How their names end.
-SECRETS = ("_KEY", "_TOKEN", "_KEY_ID", "_TOKEN_BEDROCK", WEBHOOK_URL, WEBHOOK_SECRET)
+SECRETS = ("_KEY", "_TOKEN", "_KEY_ID", "_TOKEN_BEDROCK", WEBHOOK_URL, WEBHOOK_SECRET, OIDC_SECRET)
 TRACING = (
     *("LANGSMITH_API_KEY", "LANGSMITH_PROJECT", "LANGSMITH_ENDPOINT", "LANGSMITH_TRACING"),
     *("LANGCHAIN_API_KEY", "LANGCHAIN_PROJECT", "OTEL_EXPORTER_OTLP_ENDPOINT"),
@@ -62,6 +63,13 @@ class Settings(BaseModel):
     database_url: str | None = Field(None, alias="CITEWELL_DATABASE_URL", repr=False)
     allow_origins: tuple[str, ...] = Field((), alias="CITEWELL_ALLOW_ORIGINS")
     server_names: tuple[str, ...] = Field((), alias="CITEWELL_SERVER_NAMES")
+    public_url: str = Field("", alias="CITEWELL_PUBLIC_URL")
+    oidc_issuer: str = Field("", alias="CITEWELL_OIDC_ISSUER")
+    oidc_client_id: str = Field("", alias="CITEWELL_OIDC_CLIENT_ID")
+    oidc_scopes: str = Field("openid email", alias="CITEWELL_OIDC_SCOPES")
+    oidc_allow: str = Field("", alias="CITEWELL_OIDC_ALLOW")
+    oidc_limits: str = Field("", alias="CITEWELL_OIDC_LIMITS")
+    session_hours: float = Field(12, alias="CITEWELL_SESSION_HOURS", gt=0, le=2160)
     offered_models: str = Field("", alias="CITEWELL_OFFERED_MODELS")
     runs_per_worker: int = Field(8, alias="CITEWELL_RUNS_PER_WORKER", ge=1, le=200)
     contact: str | None = Field(None, alias="CITEWELL_CONTACT", pattern=r"^[ -~]{3,200}$")
@@ -86,6 +94,13 @@ class Settings(BaseModel):
     @classmethod
     def _split(cls, value: Any) -> Any:
         return value.lower().replace(",", " ").split() if isinstance(value, str) else value
+
+    @field_validator("public_url")
+    @classmethod
+    def _origin(cls, value: str) -> str:
+        if not re.fullmatch(r"(https?://([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?/?)?", value.lower()):
+            raise ValueError("write it like https://research.example.org, without a path")
+        return value.lower().rstrip("/")
 
     @field_validator("home", "cache", "prompts", "mcp_config")
     @classmethod
@@ -123,6 +138,7 @@ class Settings(BaseModel):
             *TRACING,
             WEBHOOK_URL,
             WEBHOOK_SECRET,
+            OIDC_SECRET,
         ]
 
     def variable(self, name: str) -> str | None:
