@@ -19,6 +19,7 @@ from citewell.cli import (
     refresh,
     runs,
     serve,
+    share,
     table,
     watch,
 )
@@ -48,6 +49,7 @@ for command in (
     runs.runs,
     runs.show,
     export.export,
+    share.share,
     runs.delete,
     serve.serve,
     serve.worker,

@@ -11,7 +11,7 @@ from citewell.domain.errors import ConflictError, NotFoundError, UnreadableError
 from citewell.domain.report import ENDED
 from citewell.jobs.audit.annotating import copies
 from citewell.jobs.audit.annotating.comments import Comment, comments_on
-from citewell.server.routing import Id, Owner, Runs, api
+from citewell.server.routing import Id, Reader, Runs, api
 from citewell.service.actions import Service
 from citewell.store import revisions
 
@@ -24,7 +24,7 @@ router = api()
     responses={200: {"content": {"*/*": {}}}},
 )
 async def annotated_report(
-    thread_id: Id, request: Request, service: Runs, owner: Owner
+    thread_id: Id, request: Request, service: Runs, owner: Reader
 ) -> Response:
     """The Word, PDF or Markdown file that this run checked, with a comment on each doubt."""
     name, data, comments = await asyncio.to_thread(_checked, service, owner, thread_id)

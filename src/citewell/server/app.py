@@ -20,6 +20,7 @@ from citewell.domain.errors import (
 )
 from citewell.reading.pool import ReaderPool
 from citewell.server import (
+    account,
     annotated,
     documents,
     edits,
@@ -28,9 +29,11 @@ from citewell.server import (
     pages,
     proofs,
     routes,
+    shares,
     watches,
 )
 from citewell.server.gate import Gate, GateRules
+from citewell.server.sign_in import routes as sign_in
 from citewell.service.actions import Service
 from citewell.service.feed import Feed
 from citewell.store.keys import OverLimitError
@@ -70,11 +73,16 @@ def application(service: Service, feed: Feed, rules: GateRules) -> FastAPI:
     app.state.service, app.state.feed, app.state.metrics = service, feed, metrics
     for module in (routes, watches, edits, proofs, exports, annotated, documents, health, pages):
         app.include_router(module.router)
+    for module in (shares, account):
+        app.include_router(module.router)
+    app.state.sign_in = rules.sign_in
+    if rules.sign_in:
+        app.include_router(sign_in.router(rules.sign_in))
     app.mount("/static/report", pages.report_static)
     app.mount("/static", pages.static)
     app.add_exception_handler(CitewellError, _refuse)
     app.add_exception_handler(RequestValidationError, _refuse_body)
-    app.add_middleware(Gate, rules=rules, keys=service.store.keys, timings=timings)
+    app.add_middleware(Gate, rules=rules, store=service.store, timings=timings)
     app.add_middleware(
         CORSMiddleware,
         allow_origins=rules.origins,

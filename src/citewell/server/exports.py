@@ -7,7 +7,7 @@ from fastapi import Query, Response
 from citewell.domain.errors import ConflictError
 from citewell.report import formats
 from citewell.report.formats.layout import Layout, StyleName
-from citewell.server.routing import Id, Owner, Runs, api
+from citewell.server.routing import Id, Reader, Runs, api
 
 router = api()
 
@@ -20,7 +20,7 @@ router = api()
 def export_run(
     thread_id: Id,
     service: Runs,
-    owner: Owner,
+    owner: Reader,
     format: Annotated[
         str, Query(pattern=r"^[A-Za-z.]{1,20}$", description="A file extension, such as pdf.")
     ] = "md",

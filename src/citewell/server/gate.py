@@ -9,13 +9,18 @@ from dataclasses import dataclass
 from prometheus_client import Histogram
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
+from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from citewell.domain.errors import StorageError
 from citewell.reading.readers import MAX_BYTES
+from citewell.server.callers import Caller, Callers
+from citewell.server.sign_in.rules import SignInRules
 from citewell.service.logs import RUN
-from citewell.store.keys import Keys, OverLimitError
+from citewell.store.keys import OverLimitError
+from citewell.store.runs import Store
+from citewell.store.shares import LINK_PREFIX
 
 MAX_BODY_BYTES = 2**20
 LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
@@ -24,6 +29,7 @@ POLICY = (
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
 _GUARDED = re.compile(r"/(api|mcp|metrics)(/|$)")
+_LINK_SECRET = re.compile(rf"{LINK_PREFIX}[\w-]+")
 _RUN = re.compile(r"/api/research/([0-9a-f]{12})\b")
 
 logger = logging.getLogger(__name__)
@@ -34,13 +40,14 @@ class GateRules:
     hosts: tuple[str, ...] | None  # None allows any name
     origins: tuple[str, ...]
     public: bool  # it listens beyond loopback
+    sign_in: SignInRules | None
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, rules: GateRules, keys: Keys, timings: Histogram) -> None:
+    def __init__(self, app: ASGIApp, rules: GateRules, store: Store, timings: Histogram) -> None:
         self._app = app
         self._rules = rules
-        self._keys = keys
+        self._callers = Callers(store, rules.public, rules.sign_in)
         self._timings = timings
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -70,7 +77,7 @@ class Gate:
         try:
             self._check_place(headers, path)
             if _GUARDED.match(path):
-                scope["owner"] = await asyncio.to_thread(self._owner, headers)
+                scope["caller"] = await asyncio.to_thread(self._identify, scope)
             length = headers.get("content-length", "")
             if length.isdecimal() and int(length) > most:
                 raise too_large
@@ -89,26 +96,24 @@ class Gate:
         if origin and origin not in (f"http://{host}", f"https://{host}", *self._rules.origins):
             raise HTTPException(403, "This Origin is not in CITEWELL_ALLOW_ORIGINS.")
 
-    def _owner(self, headers: Headers) -> str:
-        scheme, _, secret = headers.get("authorization", "").partition(" ")
+    def _identify(self, scope: Scope) -> Caller:
         try:
-            if scheme.lower() == "bearer" and (owner := self._keys.identify(secret.strip())):
-                return owner
-            if not (self._rules.public or self._keys.in_use()):
-                return ""
+            return self._callers.identify(HTTPConnection(scope))
         except OverLimitError as error:
             raise HTTPException(429, str(error), {"Retry-After": str(error.retry_after)}) from None
         except StorageError as error:
             raise HTTPException(503, str(error), {"Retry-After": "5"}) from None
-        message = "Send a valid key as `Authorization: Bearer KEY`."
-        raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
 
     def _count(self, scope: Scope, status: int, seconds: float) -> None:
         route = getattr(scope.get("route"), "path", "other")
         self._timings.labels(route, status).observe(seconds)
         if _GUARDED.match(scope["path"]) or status >= 400:
-            fields = {"status": status, "seconds": round(seconds, 3), "key": scope.get("owner")}
-            logger.info("%s %s", scope["method"], scope["path"], extra={"fields": fields})
+            caller: Caller | None = scope.get("caller")
+            key = caller and ("a link" if caller.link_to else caller.owner)
+            fields = {"status": status, "seconds": round(seconds, 3), "key": key}
+            # A mail program may escape a link's #, which makes its secret a part of the path.
+            path = _LINK_SECRET.sub("(secret)", scope["path"])
+            logger.info("%s %s", scope["method"], path, extra={"fields": fields})
 
 
 def _harden(headers: MutableHeaders) -> None:

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, ParamSpec
 
 from mcp.server import MCPServer
@@ -15,11 +15,13 @@ from citewell.domain.errors import CitewellError, UsageError
 from citewell.domain.options import Depth
 from citewell.domain.report import FAILING
 from citewell.researcher.arguments import tidy
+from citewell.server.callers import Caller
 from citewell.server.stream import public
 from citewell.service import requests
 from citewell.service.actions import Service
 from citewell.service.feed import Feed
 from citewell.store.record import Record
+from citewell.store.shares import Shares
 
 P = ParamSpec("P")
 Result = dict[str, Any]
@@ -51,7 +53,9 @@ def mcp_server(service: Service, feed: Feed) -> MCPServer:
     ) -> Result:
         run_id = await asyncio.to_thread(start, _owner(context), request)
         if wait:
-            async with aclosing(feed.follow(run_id, 0, 60)) as batches:
+            caller = _caller(context)
+            following = feed.follow(run_id, 0, 60, caller.credential if caller else None)
+            async with aclosing(following) as batches:
                 async for batch in batches:
                     for number, event in batch:
                         for line in public(event)[1].get("log", []):
@@ -93,13 +97,21 @@ def mcp_server(service: Service, feed: Feed) -> MCPServer:
         return await asyncio.to_thread(_result, service, _owner(context), tidy(run_id), quotes)
 
     @tool
-    async def search(query: str, limit: int = 10) -> Result:
+    async def search(query: str, context: Context, limit: int = 10) -> Result:
         """The passages that match a query best, in the sources that this server has."""
         if not 1 <= limit <= MOST_PASSAGES:
             raise UsageError(f"The limit must be from 1 to {MOST_PASSAGES}.")
-        record = Record(lambda event: None)
-        async with service.capabilities.wiring.open(service.capabilities.default, record) as work:
-            passages = await work.library.search(tidy(query, "query"), limit)
+        record, capabilities = Record(lambda event: None), service.capabilities
+        database, keys, owner = service.store.database, service.store.keys, _owner(context)
+        if refusal := await asyncio.to_thread(database.run, partial(keys.overspent, owner=owner)):
+            raise refusal
+        try:
+            async with capabilities.wiring.open(capabilities.default, record) as work:
+                passages = await work.library.search(tidy(query, "query"), limit)
+        finally:
+            # Shielded, or a client could search for nothing by hanging up.
+            charging = partial(keys.charge, owner=owner, usage=record.usage)
+            await asyncio.shield(asyncio.create_task(asyncio.to_thread(database.run, charging)))
         return {
             "passages": [passage.model_dump(mode="json") for passage in passages],
             "problems": [problem.message for problem in record.problems],
@@ -108,14 +120,19 @@ def mcp_server(service: Service, feed: Feed) -> MCPServer:
     return server
 
 
-def _owner(context: Context) -> str:
+def _caller(context: Context) -> Caller | None:
     """Over stdio there is no request, and the caller is the user."""
     request = context.request_context.request
-    return str(request.scope["owner"]) if request else ""
+    return request.scope["caller"] if request else None
+
+
+def _owner(context: Context) -> str:
+    return caller.owner if (caller := _caller(context)) else ""
 
 
 def _result(service: Service, owner: str, run_id: str, quotes: bool) -> Result:
-    report = service.report(owner, run_id)
+    sharer = Shares(service.store.database).sharer(run_id, owner)
+    report = service.report(owner if sharer is None else sharer, run_id)
     shown = {"id", "status", "markdown", "usage"} | ({"statements", "sources"} if quotes else set())
     doubtful = sum(statement.standing in FAILING for statement in report.statements)
     return report.model_dump(mode="json", include=shown) | {"doubtful_statements": doubtful}

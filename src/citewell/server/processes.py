@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import logging
+import re
 import secrets
 import signal
 import socket
@@ -16,6 +17,7 @@ import uvicorn
 from citewell.domain.errors import UsageError
 from citewell.server.app import application
 from citewell.server.gate import LOOPBACK, GateRules
+from citewell.server.sign_in.rules import SignInRules
 from citewell.service.actions import Service
 from citewell.service.attempts import Attempts
 from citewell.service.capabilities import Capabilities
@@ -23,6 +25,7 @@ from citewell.service.dispatch import Dispatcher
 from citewell.service.feed import Feed
 from citewell.service.worker import BEAT_SECONDS, working
 from citewell.store.database import DatabaseDownError
+from citewell.store.ownership import hidden_runs
 from citewell.store.queue import Queue
 from citewell.store.runs import Store
 
@@ -37,7 +40,8 @@ def serve(capabilities: Capabilities, host: str, port: int, work: bool) -> None:
         public, address = not ip.is_loopback, (str(ip), port)
         family = socket.AF_INET6 if ip.version == 6 else socket.AF_INET
         shown = f"[{ip}]" if ip.version == 6 else str(ip)
-        if public and not store.keys.in_use():
+        sign_in = SignInRules.of(settings)
+        if public and not (sign_in or store.keys.in_use()):
             raise UsageError(
                 f"Anyone who can reach {host} could use this server. "
                 "Make a key first: citewell keys create NAME"
@@ -49,15 +53,20 @@ def serve(capabilities: Capabilities, host: str, port: int, work: bool) -> None:
         except OSError as error:
             raise UsageError(f"Cannot listen on {host}:{port}: {error.strerror}.") from None
         named = settings.server_names
+        site = re.findall(r"//(.+?)(?::\d+)?$", settings.public_url)
         rules = GateRules(
-            hosts=None if public and not named else (*LOOPBACK, shown, *named),
+            hosts=None if public and not named else (*LOOPBACK, shown, *named, *site),
             origins=tuple(origin.rstrip("/") for origin in settings.allow_origins),
             public=public,
+            sign_in=sign_in,
         )
         dispatch, feed = Dispatcher(settings, Queue(store.database)), Feed(store.database)
         app = application(Service(capabilities, store, dispatch), feed, rules)
         if work:
             stack.enter_context(working(capabilities, store, dispatch))
+        if hidden := hidden_runs(store.database):
+            fix = "To give them to a key: citewell keys hand-over ID"
+            logger.warning("The app shows no runs from before the first key (%d). %s", hidden, fix)
         logger.info("Serving on http://%s:%d", shown, listener.getsockname()[1])
         config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=5)
         # Uvicorn raises the signal again when it is done, which must not end the handover.

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import Query, Request, Response
 
-from citewell.server.routing import Id, Owner, Runs, api
+from citewell.server.routing import Id, Reader, Runs, api
 from citewell.service import originals
 
 router = api()
@@ -23,7 +23,7 @@ async def source_page(
     page: int,
     request: Request,
     service: Runs,
-    owner: Owner,
+    owner: Reader,
     start: Offset = 0,
     end: Offset = 0,
 ) -> Response:

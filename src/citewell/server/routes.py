@@ -15,7 +15,7 @@ from citewell.domain.report import Report, Status, Usage
 from citewell.domain.unfinished import has_work_left
 from citewell.jobs.editing.editor import undone_to
 from citewell.report.formats.view import view
-from citewell.server.routing import TEXT, Id, Owner, Runs, api
+from citewell.server.routing import TEXT, Id, Owner, Reader, Runs, api
 from citewell.server.stream import EventStream, stream
 from citewell.service import requests
 from citewell.service.actions import Service
@@ -59,7 +59,7 @@ def research_and_stream(
     body: requests.Research, request: Request, service: Runs, owner: Owner, once: Once = None
 ) -> EventStream:
     """Start research, and follow its events. The run goes on if the connection drops."""
-    return stream(request.app.state.feed, service.research(owner, body, once), 0)
+    return stream(request, service.research(owner, body, once), 0)
 
 
 @router.post("/research", status_code=202)
@@ -111,7 +111,7 @@ def runs(
 
 
 @router.get("/research/{thread_id}/state")
-def state(thread_id: Id, service: Runs, owner: Owner) -> Report:
+def state(thread_id: Id, service: Runs, owner: Reader) -> Report:
     """The result so far."""
     return service.report(owner, thread_id)
 
@@ -162,7 +162,7 @@ def events(
 ) -> EventStream:
     """The run's events, from the start or after the given one."""
     service.store.summary(thread_id, owner)
-    return stream(request.app.state.feed, thread_id, after)
+    return stream(request, thread_id, after)
 
 
 @router.post("/research/{thread_id}/resume", **SSE)
@@ -171,7 +171,7 @@ def resume(
 ) -> EventStream:
     """Approve a paused run, or send it back to planning with feedback."""
     after = service.answer(owner, thread_id, verdict.approved, verdict.feedback, verdict.pause)
-    return stream(request.app.state.feed, thread_id, after)
+    return stream(request, thread_id, after)
 
 
 @router.post("/research/{thread_id}/answer", **SSE)
@@ -184,7 +184,7 @@ def answer(
         raise ConflictError(f"Run {thread_id} has asked no question.")
     named = pause.id if said.pause is None else said.pause
     after = service.answer(owner, thread_id, True, said.answer, named)
-    return stream(request.app.state.feed, thread_id, after)
+    return stream(request, thread_id, after)
 
 
 @router.post("/research/{thread_id}/cancel")
@@ -223,7 +223,7 @@ def delete(thread_id: Id, service: Runs, owner: Owner) -> None:
 
 
 @router.get("/research/{thread_id}/sources/{number}", response_class=PlainTextResponse)
-def source_text(thread_id: Id, number: int, service: Runs, owner: Owner) -> str:
+def source_text(thread_id: Id, number: int, service: Runs, owner: Reader) -> str:
     """The stored text of a source. Quotes give their offsets in it, in code points."""
     service.store.summary(thread_id, owner)
     return service.store.source_text(thread_id, number)

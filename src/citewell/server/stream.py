@@ -5,9 +5,11 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing
 from typing import Any
 
+from fastapi import Request
 from fastapi.responses import StreamingResponse
 
-from citewell.service.feed import Feed
+from citewell.server.routing import caller
+from citewell.service.feed import AccessEndedError, Feed
 
 KEEP_ALIVE_SECONDS = 10
 
@@ -16,23 +18,32 @@ class EventStream(StreamingResponse):
     media_type = "text/event-stream"
 
 
-def stream(feed: Feed, run_id: str, after: int) -> EventStream:
+def stream(request: Request, run_id: str, after: int) -> EventStream:
+    feed: Feed = request.app.state.feed
+
     async def frames() -> AsyncIterator[str]:
         yield ": open\n\n"
-        async with aclosing(feed.follow(run_id, after, KEEP_ALIVE_SECONDS)) as batches:
-            async for batch in batches:
-                ends = [at for at, entry in enumerate(batch, 1) if entry.data["kind"] == "finished"]
-                sent = batch[: min(ends, default=None)]
-                yield "".join(_frame(run_id, *entry) for entry in sent) or ": keep-alive\n\n"
-                if ends:
-                    return
+        following = feed.follow(run_id, after, KEEP_ALIVE_SECONDS, caller(request).credential)
+        last = after
+        try:
+            async with aclosing(following) as batches:
+                async for batch in batches:
+                    ends = [at for at, e in enumerate(batch, 1) if e.data["kind"] == "finished"]
+                    sent = batch[: min(ends, default=None)]
+                    frames = (_frame(run_id, number, *public(event)) for number, event in sent)
+                    yield "".join(frames) or ": keep-alive\n\n"
+                    if ends:
+                        return
+                    last += len(sent)
+        except AccessEndedError as error:
+            # It repeats the last id, from which a client with a new key can go on.
+            yield _frame(run_id, last, "error", {"message": str(error)})
 
     headers = {"X-Accel-Buffering": "no", "Location": f"/api/research/{run_id}/state"}
     return EventStream(frames(), headers=headers)
 
 
-def _frame(run_id: str, number: int, event: dict[str, Any]) -> str:
-    name, data = public(event)
+def _frame(run_id: str, number: int, name: str, data: dict[str, Any]) -> str:
     return f"id: {number}\nevent: {name}\ndata: {json.dumps({'thread_id': run_id, **data})}\n\n"
 
 

@@ -31,7 +31,7 @@ def _editor(service: Service, owner: str, run_id: str) -> Editor:
     store.summary(run_id, owner)
     by = next((key.name for key in store.keys.all() if key.id == owner), NO_KEY)
     # A key that has spent its day's allowance can still edit, with the local checker alone.
-    overspent = store.database.run(lambda connection: store.keys.overspent(connection, owner))
+    overspent = store.database.run(partial(store.keys.overspent, owner=owner, searching=False))
     models = {} if overspent else store.options(run_id).models
     opening = partial(service.capabilities.wiring.open_judge, models)
     return Editor(store, by, Record(lambda _: None), opening)

@@ -111,6 +111,7 @@ class Jobs:
         # Another tag than ours was journalled by an attempt that may have got through.
         job = await self._find(search, intent) if intent.tag != tag else None
         if job is None:
+            self._record.admit_search()
             context = f"{request['context']}\n\n(Request reference, not a topic: {intent.tag})"
             try:
                 job = await self._submit(request | {"context": context.strip()})

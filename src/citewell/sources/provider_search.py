@@ -96,6 +96,7 @@ class Providers:
         self, service: SearchService, query: Query, answered: asyncio.Event
     ) -> list[Hit]:
         async def call() -> tuple[Any, Usage]:
+            self._record.admit_search()
             hits = await service.search(query, answered)
             return [hit.model_dump(mode="json") for hit in hits], Usage(searches=1)
 

@@ -112,6 +112,7 @@ class Toolbox:
         shown = json.dumps(arguments, ensure_ascii=False, sort_keys=True)
 
         async def call() -> tuple[Any, Usage]:
+            self._record.admit_search()
             self._record.say("search", f"Calling {tool.server}.{tool.name} with {shown}")
             result = await (await self._client(tool.server)).call_tool(tool.name, arguments)
             pieces = (getattr(getattr(p, "resource", p), "text", "") for p in result.content)

@@ -9,6 +9,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterat
 from contextlib import asynccontextmanager, contextmanager
 from contextvars import ContextVar
 from datetime import date
+from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
@@ -16,7 +17,7 @@ from pydantic_core import to_jsonable_python
 
 from citewell.domain.body import Body
 from citewell.domain.documents import Document, sha256
-from citewell.domain.errors import CitewellError
+from citewell.domain.errors import CitewellError, ServiceError
 from citewell.domain.events import (
     Event,
     Finished,
@@ -158,6 +159,9 @@ class Record:
         """Around a call to a language model. Gives the reason if it must not be made."""
         yield None
 
+    def admit_search(self) -> None:
+        """Before a search. Raises `ServiceError` if it must not be made."""
+
     def _count(self, usage: Usage) -> None:
         self.usage += usage
         self.known_cost += usage.cost_usd or 0
@@ -265,12 +269,18 @@ class RunRecord(Record):
             await asyncio.Event().wait()
         store, owner = self._store, self._owner
         self._database.reserve.require()
-        refusal = owner and self._database.run(lambda c: store.keys.overspent(c, owner))
+        overspent = partial(store.keys.overspent, owner=owner, searching=False)
+        refusal = owner and self._database.run(overspent)
         self.calling += 1
         try:
             yield str(refusal) if refusal else None
         finally:
             self.calling -= 1
+
+    def admit_search(self) -> None:
+        keys, owner = self._store.keys, self._owner
+        if refusal := owner and self._database.run(lambda c: keys.overspent(c, owner)):
+            raise ServiceError(str(refusal))
 
     def _save_event(self, event: Event) -> None:
         changes: dict[str, object] = {}
@@ -300,7 +310,7 @@ class RunRecord(Record):
 
         def save(connection: sa.Connection) -> None:
             new = insert_if_absent(connection, tables.journal, run_id=self.run_id, **row)
-            if new and self._owner and usage.model_calls:
+            if new and self._owner and (usage.model_calls or usage.searches):
                 self._store.keys.charge(connection, self._owner, usage)
 
         self.write(save, strikes=0)
