@@ -138,11 +138,20 @@ def show(
         tell(way_on(report))
 
 
-def delete(run: options.Run) -> None:
+def delete(
+    run: options.Run,
+    uploads: Annotated[
+        bool, Option("--uploads", help="Also its uploads that no other run or collection uses.")
+    ] = False,
+) -> None:
     """Delete a run, with the sources stored for it."""
     from citewell.cli.output import tell
+    from citewell.service.deleting import delete_run
 
     with open_store() as store:
         run_id = store.find(run)
-        store.delete(run_id)
+        left = delete_run(store, run_id, uploads)
     tell(f"Deleted run {run_id}")
+    for upload in left:
+        why = "Another run or a collection uses it." if upload.shared else "The app can delete it."
+        tell(f"Its upload {upload.name} stays. {why}")

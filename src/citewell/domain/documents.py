@@ -13,6 +13,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSeriali
 from citewell.domain.written_numbers import WrittenNumber, written_number
 
 UPLOAD = "upload:"  # how the URL of a file that was sent to the server begins
+COLLECTION = "collection:"  # and that of a file in a collection
 _LONGEST_LIST = 100  # items
 _LONGEST_LEAD_IN = 300  # characters
 

@@ -30,6 +30,7 @@ class Options(Frozen):
     docs: list[str] = []
     urls: list[str] = []
     uploads: list[str] = []  # their names; their texts are among the run's documents
+    collections: dict[str, str] = {}  # their names, by id
     tools: list[str] | None = None  # the MCP servers to use, if not all
     undecided: list[str] = []  # "sources" and "models", where they are left to the worker
     search: list[str] = []
@@ -57,6 +58,10 @@ class Options(Frozen):
     refreshes: str | None = None  # the id of the run that is brought up to date
     queries: list[str] = []  # with which that run searched
     new_versions: dict[str, str] = {}  # of that run's uploads: each new URL by the old
+
+    @property
+    def has_files(self) -> bool:
+        return bool(self.docs or self.uploads or self.collections)
 
     @property
     def kind(self) -> RunKind:

@@ -10,6 +10,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from citewell.domain.errors import CitewellError, DiskFullError, is_disk_full
+from citewell.store.compacting import compact
 
 BUSY_SECONDS = 120
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -75,6 +76,13 @@ class CacheDatabase:
                 connection.execute("BEGIN IMMEDIATE")
                 yield connection
             if self._path:
+                self._sealed = _seal(self._path, unless=self._sealed)
+
+    def compact(self) -> None:
+        """Take what was deleted out of the file and its log."""
+        if self._path:
+            with self.reading() as connection:
+                compact(connection, self._path)
                 self._sealed = _seal(self._path, unless=self._sealed)
 
     def close(self) -> None:

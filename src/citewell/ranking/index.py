@@ -52,6 +52,9 @@ CREATE TABLE totals (passages INTEGER, removals INTEGER);
 INSERT INTO totals VALUES (0, 0)
 """
 _CARD = TypeAdapter(Card)
+# A receipt for no file. If a killed process leaves it, the next one erases that too, and so ends
+# the work.
+_ERASING = "unfinished-erasure"
 _BM25 = "bm25(words, 2.0, 1.0, 1.0)"  # the weights of title, headings and text
 # A word in more passages than this says little, and to weigh each use of it would be slow.
 COMMON_WORD = 10_000
@@ -138,6 +141,24 @@ class PassageIndex:
         """Forget `url`. A `receipt` is kept in its place, to say why it has no text."""
         with self._database.writing() as db:
             _replace(db, url, receipt)
+
+    def erase(self, urls: Iterable[str] | None) -> None:
+        """Remove these documents, or all, and leave nothing of their text in the file."""
+        with self._database.writing() as db:
+            db.execute("PRAGMA secure_delete = ON")
+            if urls is None:
+                db.execute("INSERT INTO words (words) VALUES ('delete-all')")
+                for table in ("vectors", "passages", "identities", "documents", "receipts"):
+                    db.execute(f"DELETE FROM {table}")
+                db.execute("UPDATE totals SET passages = 0, removals = removals + 1")
+            for url in urls or ():
+                _replace(db, url, None)
+            db.execute("DELETE FROM labels")  # they do not say whose headings they are
+            # Until its segments are merged, the word table only notes that a word is gone.
+            db.execute("INSERT INTO words (words) VALUES ('optimize')")
+            _replace(db, _ERASING, Receipt(""))
+        self._database.compact()
+        self.remove(_ERASING)
 
     def document(self, url: str) -> Document:
         """Raises KeyError for a URL that is not in the index."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from urllib.parse import unquote, urlsplit
 
 from citewell.domain.body import Body, Element, Line, Run, Section, bullets, label
-from citewell.domain.documents import UPLOAD
+from citewell.domain.documents import COLLECTION, UPLOAD
 from citewell.domain.drafts import Part, Sentence
 from citewell.domain.report import FAILING, Brief, Problem, Report, Source, Statement
 from citewell.report import escaping
@@ -81,7 +81,8 @@ def source_section(entries: Sequence[Line], none: str) -> Section:
 
 def file_name(url: str) -> str:
     """Of a local or uploaded file, without its folder or id. Other addresses have none."""
-    return unquote(url.rstrip("/").rpartition("/")[2]) if url.startswith(("file:", UPLOAD)) else ""
+    is_file = url.startswith(("file:", UPLOAD, COLLECTION))
+    return unquote(url.rstrip("/").rpartition("/")[2]) if is_file else ""
 
 
 def whereabouts(source: Source) -> Line:

@@ -60,7 +60,8 @@ def following(report: Report, options: Options) -> Options:
     summary = " ".join([report.brief.summary, *report.brief.key_insights])[:2000]
     earlier = Earlier(question=report.question, brief=report.scope, summary=summary)
     inherited = {
-        name: getattr(options, name) for name in (*SOURCE_FIELDS, "models", "uploads", "tools")
+        name: getattr(options, name)
+        for name in (*SOURCE_FIELDS, "models", "uploads", "collections", "tools")
     }
     return Options(follows=earlier, **inherited)
 

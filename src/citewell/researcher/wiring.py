@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import threading
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from pathlib import Path
@@ -25,6 +26,7 @@ from citewell.settings import Settings
 from citewell.sources import catchall_api
 from citewell.sources.catchall import CatchAll
 from citewell.sources.catchall_records import CatchAllRecords
+from citewell.sources.collection import CollectionIndex, CollectionIndexes
 from citewell.sources.folder import Folder
 from citewell.sources.library import Library
 from citewell.sources.online import Online
@@ -32,6 +34,7 @@ from citewell.sources.providers import registry
 from citewell.sources.run_indexes import RunIndexes
 from citewell.sources.tools import Toolbox, read_servers
 from citewell.sources.web import Web
+from citewell.store.database import Database
 from citewell.store.record import Record
 
 MODEL_SEARCH = "model"
@@ -49,6 +52,8 @@ class Wiring:
         self.pools: dict[asyncio.AbstractEventLoop, ReaderPool] = {}
         # Kept from call to call, because an open index holds its vectors in memory.
         self._folders: dict[str, Folder] = {}
+        self._collections: CollectionIndexes | None = None
+        self._connecting = threading.Lock()
 
     def sources(
         self, docs: Iterable[str], urls: Iterable[str], search: Iterable[str], filters: Filters
@@ -92,7 +97,7 @@ class Wiring:
             catchall_api.check_usable(self.settings)
         for path in options.docs:
             self._folder(path)
-        given = options.docs or options.urls or options.uploads or options.refreshes
+        given = options.has_files or options.urls or options.refreshes
         if options.per_document and not given:
             raise UsageError("--per-document needs documents. Give them with --docs or --url.")
         if options.model_search:
@@ -114,6 +119,18 @@ class Wiring:
             self._folders[path] = self._folders.setdefault(str(folder.path), folder)
         return self._folders[path]
 
+    def collections(self, database: Database | None = None) -> CollectionIndexes:
+        """Unless a server has given its `database`, one is opened for the first collection."""
+        with self._connecting:
+            if self._collections is None:
+                home, url = self.settings.home, self.settings.database_url
+                self._collections = CollectionIndexes(home, database or Database(home, url))
+            return self._collections
+
+    def _indexed(self, options: Options) -> list[Folder | CollectionIndex]:
+        held = (self.collections().open(own) for own in options.collections)
+        return [*map(self._folder, options.docs), *held]
+
     @asynccontextmanager
     async def open(self, options: Options, record: Record) -> AsyncIterator[Context]:
         async with AsyncExitStack() as stack:
@@ -124,7 +141,7 @@ class Wiring:
             ranker = Ranker(models)
             online = self._online(options, record, pool, ranker)
             stack.push_async_callback(online.aclose)
-            folders = [self._folder(path) for path in options.docs]
+            folders = self._indexed(options)
             library = Library(options, folders, online, ranker, pool, record)
             stack.push_async_callback(library.aclose)
             budget, tracing = Budget(options, record), Tracing(self.settings)

@@ -22,6 +22,7 @@ from citewell.reading.pool import ReaderPool
 from citewell.server import (
     account,
     annotated,
+    collections,
     documents,
     edits,
     exports,
@@ -33,6 +34,7 @@ from citewell.server import (
     watches,
 )
 from citewell.server.gate import Gate, GateRules
+from citewell.server.receiving import Receiver
 from citewell.server.sign_in import routes as sign_in
 from citewell.service.actions import Service
 from citewell.service.feed import Feed
@@ -53,6 +55,7 @@ def application(service: Service, feed: Feed, rules: GateRules) -> FastAPI:
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         async with AsyncExitStack() as stack:
             app.state.pool = await stack.enter_async_context(ReaderPool())
+            app.state.receiver = Receiver(service.store, app.state.pool)
             if find_spec("mcp"):
                 await _add_mcp(app, service, feed, stack)
             yield
@@ -78,6 +81,7 @@ def application(service: Service, feed: Feed, rules: GateRules) -> FastAPI:
     app.state.sign_in = rules.sign_in
     if rules.sign_in:
         app.include_router(sign_in.router(rules.sign_in))
+    app.include_router(collections.router)
     app.mount("/static/report", pages.report_static)
     app.mount("/static", pages.static)
     app.add_exception_handler(CitewellError, _refuse)

@@ -1,21 +1,19 @@
 """The routes for uploads."""
 
-import asyncio
 import re
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated
-from urllib.parse import quote
 
 from fastapi import HTTPException, Query, Request
+from starlette.requests import ClientDisconnect
 
-from citewell.domain.documents import Document
 from citewell.domain.errors import UnreadableError, UsageError
-from citewell.reading.pool import ReaderPool
-from citewell.report.bundle import archive
 from citewell.report.escaping import plain
+from citewell.server.receiving import Receiver
 from citewell.server.routing import Id, Owner, Runs, api
+from citewell.service import deleting
+from citewell.service.following import Inheritance, inheritance
 from citewell.store.uploads import Upload
+from citewell.store.uses import UsedUpload, used_uploads
 
 LONGEST_NAME, LONGEST_NAME_BYTES = 200, 240
 
@@ -37,18 +35,18 @@ router = api()
 async def upload(
     request: Request,
     name: Annotated[str, Query(min_length=1)],
-    service: Runs,
     owner: Owner,
 ) -> Upload:
     """Store a file, sent as the body. The extension of `name` says what type it is.
 
-    A `.zip` must be an evidence bundle.
+    A `.zip` must be an evidence bundle. The same bytes under the same name give the same upload.
     """
     _require_name(name)
+    receiver: Receiver = request.app.state.receiver
     try:
-        data = await request.body()
-        document = await _read(name, data, request.app.state.pool)
-        return await asyncio.to_thread(service.uploads.add, owner, name, data, document)
+        return await receiver.receive(owner, name, request.stream())
+    except ClientDisconnect:
+        raise HTTPException(400, f"Cannot add {name}. It broke off; send it again.") from None
     except UnreadableError as error:
         raise UsageError(f"Cannot read {name}: {error}.") from None
     except UsageError as error:
@@ -67,26 +65,26 @@ def _require_name(name: str) -> None:
         raise UsageError(f"{cannot} Its name is too long; rename it.")
 
 
-async def _read(name: str, data: bytes, pool: ReaderPool) -> Document:
-    """As a source, a bundle is its report."""
-    if name.lower().endswith(archive.SUFFIX):
-        name, data = f"{name}.md", await asyncio.to_thread(_report_in, data)
-    return await pool.read_bytes(data, f"file:///{quote(name)}")
-
-
-def _report_in(bundle: bytes) -> bytes:
-    with TemporaryDirectory() as folder:
-        (path := Path(folder, "bundle.zip")).write_bytes(bundle)
-        return archive.unpack(path).report.markdown.encode()
-
-
 @router.get("/documents")
-def uploads(service: Runs, owner: Owner) -> list[Upload]:
-    """This key's uploads, newest first."""
-    return service.uploads.all(owner)
+def uploads(service: Runs, owner: Owner) -> list[UsedUpload]:
+    """This key's uploads, newest first, each with the runs and collections that use it."""
+    return used_uploads(service.store.database, owner)
 
 
 @router.delete("/documents/{upload_id}", status_code=204)
 def delete_upload(upload_id: Id, service: Runs, owner: Owner) -> None:
-    """Delete an upload. Runs that have read it keep its text."""
-    service.uploads.delete(owner, upload_id)
+    """Delete an upload, also from its collections. Runs that have read it keep its text."""
+    deleting.delete_upload(service.store, owner, upload_id)
+
+
+@router.get("/research/{thread_id}/uploads")
+def uploads_of_run(thread_id: Id, service: Runs, owner: Owner) -> list[deleting.UploadOfRun]:
+    """The uploads that a run has read, each with the other runs and the collections that use it."""
+    service.store.summary(thread_id, owner)
+    return deleting.uploads_of(service.store, thread_id)
+
+
+@router.get("/research/{thread_id}/inheritance", include_in_schema=False)
+def for_a_follow_up(thread_id: Id, service: Runs, owner: Owner) -> Inheritance:
+    """Internal: it changes with the web app."""
+    return inheritance(service.store, service.capabilities, owner, thread_id)

@@ -12,7 +12,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import ValidationError
 
 from citewell.domain.errors import CitewellError, UsageError
-from citewell.domain.options import Depth
+from citewell.domain.options import Depth, Options
 from citewell.domain.report import FAILING
 from citewell.researcher.arguments import tidy
 from citewell.server.callers import Caller
@@ -64,10 +64,16 @@ def mcp_server(service: Service, feed: Feed) -> MCPServer:
 
     @tool
     async def ask(
-        question: str, context: Context, depth: Depth | None = None, wait: bool = True
+        question: str,
+        context: Context,
+        depth: Depth | None = None,
+        wait: bool = True,
+        collections: list[str] | None = None,
     ) -> Result:
-        """Research a question. Gives a Markdown report with numbered sources."""
-        request = requests.Research.model_validate({"topic": question, "depth": depth})
+        """Research a question. Gives a Markdown report with numbered sources. With the names of
+        `collections`, it reads those alone."""
+        how = {"depth": depth, "collections": collections or []}
+        request = requests.Research.model_validate({"topic": question, **how})
         return await run(service.research, request, wait, context)
 
     @tool
@@ -78,11 +84,14 @@ def mcp_server(service: Service, feed: Feed) -> MCPServer:
         wait: bool = True,
         per_document: bool = False,
         rows: list[str] | None = None,
+        collections: list[str] | None = None,
     ) -> Result:
         """Find all that answers a list question, or fill a row for each document or for each name
-        in `rows`. A column is NAME, or NAME:TYPE with the type text, number, date or boolean."""
+        in `rows`. A column is NAME, or NAME:TYPE with the type text, number, date or boolean.
+        With the names of `collections`, it reads those alone."""
         shape = {"columns": columns or [], "per_document": per_document, "rows": rows or []}
-        request = requests.Tabling.model_validate({"topic": question, **shape})
+        asked = {"topic": question, "collections": collections or []}
+        request = requests.Tabling.model_validate({**asked, **shape})
         return await run(service.table, request, wait, context)
 
     @tool
@@ -97,16 +106,29 @@ def mcp_server(service: Service, feed: Feed) -> MCPServer:
         return await asyncio.to_thread(_result, service, _owner(context), tidy(run_id), quotes)
 
     @tool
-    async def search(query: str, context: Context, limit: int = 10) -> Result:
-        """The passages that match a query best, in the sources that this server has."""
+    async def collections(context: Context) -> Result:
+        """The user's collections of documents, which `ask`, `table` and `search` can read."""
+        held = await asyncio.to_thread(service.collections.all, _owner(context))
+        return {"collections": [{"name": c.name, "files": [f.name for f in c.files]} for c in held]}
+
+    @tool
+    async def search(
+        query: str, context: Context, limit: int = 10, collections: list[str] | None = None
+    ) -> Result:
+        """The passages that match a query best, in the named `collections`, or else in the
+        sources that this server has."""
         if not 1 <= limit <= MOST_PASSAGES:
             raise UsageError(f"The limit must be from 1 to {MOST_PASSAGES}.")
         record, capabilities = Record(lambda event: None), service.capabilities
         database, keys, owner = service.store.database, service.store.keys, _owner(context)
         if refusal := await asyncio.to_thread(database.run, partial(keys.overspent, owner=owner)):
             raise refusal
+        options = capabilities.default
+        if collections:
+            held = await asyncio.to_thread(service.named_collections, owner, collections)
+            options = Options(collections=held, models=options.models)
         try:
-            async with capabilities.wiring.open(capabilities.default, record) as work:
+            async with capabilities.wiring.open(options, record) as work:
                 passages = await work.library.search(tidy(query, "query"), limit)
         finally:
             # Shielded, or a client could search for nothing by hanging up.

@@ -23,6 +23,7 @@ from citewell.service.attempts import Attempts
 from citewell.service.capabilities import Capabilities
 from citewell.service.dispatch import Dispatcher
 from citewell.service.feed import Feed
+from citewell.service.indexing import indexing
 from citewell.service.worker import BEAT_SECONDS, working
 from citewell.store.database import DatabaseDownError
 from citewell.store.ownership import hidden_runs
@@ -62,6 +63,7 @@ def serve(capabilities: Capabilities, host: str, port: int, work: bool) -> None:
         )
         dispatch, feed = Dispatcher(settings, Queue(store.database)), Feed(store.database)
         app = application(Service(capabilities, store, dispatch), feed, rules)
+        stack.enter_context(indexing(capabilities.wiring, store, ahead=work))
         if work:
             stack.enter_context(working(capabilities, store, dispatch))
         if hidden := hidden_runs(store.database):
@@ -96,7 +98,10 @@ def work(capabilities: Capabilities) -> None:
     settings, stopping = capabilities.wiring.settings, _stop_on_signals()
     with closing(Store.of(settings)) as store:
         dispatch = Dispatcher(settings, Queue(store.database))
-        with working(capabilities, store, dispatch):
+        with (
+            indexing(capabilities.wiring, store, ahead=True),
+            working(capabilities, store, dispatch),
+        ):
             while not stopping.wait(1):  # on Windows, an endless wait does not hear Ctrl-C
                 pass
 
@@ -117,7 +122,10 @@ async def serve_stdio(capabilities: Capabilities) -> None:
     from citewell.server.mcp_tools import mcp_server
 
     loop, name = asyncio.get_running_loop(), secrets.token_hex(8)
-    with closing(Store.of(capabilities.wiring.settings)) as store:
+    with (
+        closing(Store.of(capabilities.wiring.settings)) as store,
+        indexing(capabilities.wiring, store, ahead=False),
+    ):
         queue, attempts = Queue(store.database), Attempts(capabilities, store, name)
 
         def dispatch(run_id: str) -> None:

@@ -217,9 +217,16 @@ def refresh(
 
 
 @router.delete("/research/{thread_id}", status_code=204)
-def delete(thread_id: Id, service: Runs, owner: Owner) -> None:
+def delete(
+    thread_id: Id,
+    service: Runs,
+    owner: Owner,
+    uploads: Annotated[
+        bool, Query(description="Also its uploads that no other run or collection uses.")
+    ] = False,
+) -> None:
     """Delete a run with its sources, stopping it if need be."""
-    service.delete(owner, thread_id)
+    service.delete(owner, thread_id, uploads)
 
 
 @router.get("/research/{thread_id}/sources/{number}", response_class=PlainTextResponse)

@@ -14,14 +14,16 @@ from citewell.domain.report import Report
 from citewell.domain.unfinished import can_go_on, spent_caps
 from citewell.jobs.interrupted import mark_killed, so_far, stopped
 from citewell.jobs.table.requests import extending, tabling
-from citewell.researcher.arguments import following, refreshing, tidy
-from citewell.service import requests
+from citewell.researcher.arguments import refreshing, tidy
+from citewell.service import deleting, requests
 from citewell.service.capabilities import Capabilities
+from citewell.service.following import carried
 from citewell.service.versions import new_versions
-from citewell.sources.library import portable
+from citewell.store.collections import Collections
 from citewell.store.queue import Queue, stale_answer
 from citewell.store.runs import GroupSummary, RunSummary, Served, Store
 from citewell.store.uploads import Uploads
+from citewell.store.uses import used_uploads
 
 
 class Service:
@@ -33,15 +35,17 @@ class Service:
         self.store = store
         self.queue = Queue(store.database)
         self.uploads = Uploads(store.database)
+        self.collections = Collections(store.database)
         self._dispatch = dispatch
 
     def research(self, owner: str, request: requests.Research, once: str | None = None) -> str:
         """The new run's id. With a key `once` that was used before, that of the earlier run."""
-        base, having = Options(), []
+        base = Options()
+        having: list[Document] = []
         if request.follow:
-            earlier = self.report(owner, request.follow)
-            base = following(earlier, self.store.options(earlier.id))
-            having = [*filter(portable, self.store.documents(earlier.id).values())]
+            base, having = carried(self.store, self.report(owner, request.follow), request.keep)
+        elif request.keep is not None:
+            raise UsageError("`keep` is for a follow-up. Give `follow` too.")
         how = request.model_dump(include={"depth", "clarify", "strict"})
         how |= {"rounds": request.max_iterations, "review": request.enable_human_review}
         if request.tools is not None:
@@ -68,23 +72,21 @@ class Service:
         pasted = None
         if request.text is not None:
             data = request.text.encode(errors="replace")
-            blank = Document(url="", title="", text="")
-            upload_id = pasted = self.uploads.add(owner, "pasted report.md", data, blank).id
+            plain = Document(url="", title="A pasted report", text=data.decode().replace("\0", " "))
+            upload_id = pasted = self.uploads.add(owner, deleting.PASTED, data, plain).id
             name = "a pasted report"
         else:
             upload_id = request.upload or ""
-            self.uploads.document(owner, upload_id)
-            name = self.uploads.file(upload_id)[0]
+            name = self.uploads.get(owner, upload_id).name
             require_type(name)
         options = options.model_copy(update={"audit": f"{UPLOAD}{upload_id}"})
         try:
             run_id = self._create(owner, f"Check of {name}", options, [], request, once)
         except Exception:
-            if pasted:
-                self.uploads.delete(owner, pasted)
+            for upload in used_uploads(self.store.database, owner) if pasted else ():
+                if upload.id == pasted and not (upload.runs or upload.collections):
+                    self.uploads.delete(owner, upload.id)
             raise
-        if pasted and self.store.options(run_id).audit != options.audit:
-            self.uploads.delete(owner, pasted)  # a repeat, whose run has its own copy
         return self._started(run_id)
 
     def refresh(self, owner: str, run_id: str, request: requests.Spending, once: str | None) -> str:
@@ -138,13 +140,17 @@ class Service:
         if not self.queue.stop(stopped(report, "cancelled", "The run was cancelled.")):
             raise ConflictError(f"Run {run_id} has already ended.")
 
-    def delete(self, owner: str, run_id: str) -> None:
+    def delete(self, owner: str, run_id: str, with_uploads: bool = False) -> None:
         self.queue.stop(stopped(self.report(owner, run_id), "cancelled", "The run was deleted."))
-        audited = self.store.options(run_id).audit or ""
-        self.store.delete(run_id)
-        for upload in self.uploads.all(owner):
-            if audited == f"{UPLOAD}{upload.id}" and upload.name == "pasted report.md":
-                self.uploads.delete(owner, upload.id)
+        deleting.delete_run(self.store, run_id, with_uploads)
+
+    def named_collections(self, owner: str, wanted: Iterable[str]) -> dict[str, str]:
+        """Their names by id, for a run's options."""
+        found = [self.collections.get(owner, called) for called in wanted]
+        for collection in found:
+            if not collection.files:
+                raise UsageError(f"The collection {collection.name!r} has no files. Add some.")
+        return {collection.id: collection.name for collection in found}
 
     def report(self, owner: str, run_id: str) -> Report:
         self.store.summary(run_id, owner)
@@ -159,10 +165,14 @@ class Service:
         having: list[Document],
         once: str | None,
     ) -> str:
-        question, options = tidy(request.topic, "topic"), self.capabilities.searching(request, base)
-        sent = [self.uploads.document(owner, upload_id) for upload_id in request.uploads]
+        question = tidy(request.topic, "topic")
+        options = self.capabilities.searching(request, base, bool(having))
+        had = {document.url for document in having}
+        named = (self.uploads.document(owner, each) for each in dict.fromkeys(request.uploads))
+        sent = [document for document in named if document.url not in had]
         names = [*options.uploads, *(document.title for document in sent)]
-        options = options.model_copy(update={"uploads": names})
+        held = options.collections | self.named_collections(owner, request.collections)
+        options = options.model_copy(update={"uploads": names, "collections": held})
         return self._started(
             self._create(owner, question, options, [*having, *sent], request, once)
         )
@@ -179,7 +189,11 @@ class Service:
         served = Served(owner)
         if once:
             earlier = options.refreshes or options.extends
-            asked = json.dumps([type(request).__name__, earlier, request.model_dump()])
+            # Fields that came later count only if given, so that a repeat may span an upgrade.
+            unsaid = {"collections", "keep"} - request.model_fields_set
+            asked = json.dumps(
+                [type(request).__name__, earlier, request.model_dump(exclude=unsaid)]
+            )
             served = Served(owner, sha256(json.dumps([owner, once])), sha256(asked))
         return self.store.create(question, options, having, served)
 

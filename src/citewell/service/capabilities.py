@@ -47,11 +47,8 @@ class Capabilities:
         self._models: dict[str, Mapping[str, str]] = {}
         for roles in (self.default.models, *map(wiring.models, [*others, names.NONE])):
             self._models.setdefault(_shown(roles["research"]), roles)
-        own = self.default
-        flags = {FILES: own.docs, PAGES: own.urls, MODEL_SEARCH: own.model_search}
-        sources = [name for name, on in (flags | {CATCHALL: own.catchall}).items() if on]
         self.choices = Choices(
-            sources=[*sources, *own.search],
+            sources=sources_of(self.default),
             models=[*self._models],
             tools=[*read_servers(settings.mcp_config)],
         )
@@ -68,17 +65,28 @@ class Capabilities:
             update["undecided"] = base.undecided + [n for n in self._undecided if n == "models"]
         return base.model_copy(update=update)
 
-    def searching(self, request: Searching, base: Options) -> Options:
-        """`base` with the request's sources. A follow-up that names none keeps those it has."""
+    def model_of(self, options: Options) -> str | None:
+        """The offered model that a run with these options uses."""
+        return next((name for name, roles in self._models.items() if roles == options.models), None)
+
+    def searching(self, request: Searching, base: Options, carries: bool = False) -> Options:
+        """`base` with the request's sources. A follow-up that names none keeps those it has.
+
+        It `carries` documents over, or not. The collections are the caller's to look up.
+        """
         own = self.default
         update: dict[str, Any] = {}
-        if request.sources is not None or request.uploads or request.urls:
+        given = request.uploads or request.collections or request.urls
+        if request.sources is not None or given:
             picked = [
                 _known("source", name, self.choices.sources) for name in request.sources or []
             ]
-            if not (picked or request.uploads or request.urls):
-                raise UsageError("There is nothing to read. Give sources, uploads or urls.")
+            if not (picked or given or carries):
+                raise UsageError(
+                    "There is nothing to read. Give sources, uploads, collections or urls."
+                )
             update = {
+                "collections": {},
                 "docs": own.docs * (FILES in picked),
                 "urls": own.urls * (PAGES in picked) + [*map(self._public, request.urls)],
                 "search": [name for name in own.search if name in picked],
@@ -124,6 +132,13 @@ class Capabilities:
         except UnreadableError:
             raise UsageError(f"{url} is a private address, which this server refuses.") from None
         return url
+
+
+def sources_of(options: Options) -> list[str]:
+    """As a request names them."""
+    flags = {FILES: options.docs, PAGES: options.urls, MODEL_SEARCH: options.model_search}
+    named = [name for name, on in (flags | {CATCHALL: options.catchall}).items() if on]
+    return [*named, *options.search]
 
 
 def _shown(model: str) -> str:

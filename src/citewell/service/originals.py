@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from citewell.domain.documents import UPLOAD, Document
+from citewell.domain.documents import COLLECTION, UPLOAD, Document
 from citewell.domain.errors import NotFoundError, UnreadableError
 from citewell.net.fetch import Fetcher
 from citewell.net.urls import is_web
@@ -16,6 +16,7 @@ from citewell.reading.page_picture import Highlight, Picture
 from citewell.reading.pool import ReaderPool
 from citewell.reading.readers import MAX_BYTES
 from citewell.service.actions import Service
+from citewell.store.uploads import id_in
 
 CONTEXT_CHARACTERS = 80
 MOST_HIGHLIGHTED = 3000  # characters
@@ -70,8 +71,12 @@ async def _original(service: Service, url: str) -> bytes:
     if is_web(url):
         fetcher = Fetcher(service.capabilities.wiring.settings)
         return (await fetcher.fetch(url)).body
-    if url.startswith(UPLOAD):
-        upload_id = url.removeprefix(UPLOAD).partition("/")[0]
+    if url.startswith((UPLOAD, COLLECTION)):
+        upload_id: str | None = id_in(url)
+        if url.startswith(COLLECTION):
+            upload_id = await asyncio.to_thread(service.collections.upload_at, url)
+        if upload_id is None:
+            raise UnreadableError("it is no longer in its collection")
         try:
             return (await asyncio.to_thread(service.uploads.file, upload_id))[1]
         except NotFoundError:

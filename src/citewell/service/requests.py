@@ -32,9 +32,10 @@ class Searching(Spending):
     sources: Names | None = Field(
         None,
         description="Some of those in `GET /api/options`. By default all of them, or none if "
-        "`uploads` or `urls` are given.",
+        "`uploads`, `collections` or `urls` are given.",
     )
     uploads: Names = Field([], description="Ids from `POST /api/documents`.")
+    collections: Names = Field([], description="Ids or names from `GET /api/collections`.")
     urls: list[Annotated[str, Field(max_length=4000)]] = Field([], max_length=100)
     since: Name | None = Field(None, description="A year, month or day.")
     until: Name | None = None
@@ -50,6 +51,11 @@ class Research(Searching):
     clarify: bool = Field(False, description="Pause with questions if the topic is vague.")
     strict: bool = Field(False, description="Remove statements that fail their check.")
     follow: Name | None = Field(None, description="The run that this is a follow-up to.")
+    keep: Annotated[list[Name], Field(max_length=2000)] | None = Field(
+        None,
+        description="What a follow-up keeps of what that run read: ids of its uploads, and "
+        '"pages" for its web pages. By default all of it, and its dates and sites too.',
+    )
     tools: Names | None = Field(None, description="Some of the MCP servers. By default all.")
 
 

@@ -40,7 +40,9 @@ class Found(Frozen):
 class CatchAll:
     def __init__(self, options: Options, settings: Settings, record: Record) -> None:
         self._filters = options.filters
-        self._alone = not (options.docs or options.urls or options.search or options.model_search)
+        self._alone = not (
+            options.has_files or options.urls or options.search or options.model_search
+        )
         self._limit = settings.catchall_limit
         self._record = record
         self._jobs = Jobs(settings, record)

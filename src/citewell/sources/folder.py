@@ -1,7 +1,6 @@
 """The user's own files, kept in an index that follows their changes."""
 
 import asyncio
-import hashlib
 import os
 import re
 from collections import Counter, defaultdict
@@ -21,6 +20,7 @@ from citewell.ranking.index import PassageIndex, Receipt
 from citewell.reading import readers, scans
 from citewell.reading.identity.reference_files import ReferenceFiles
 from citewell.reading.pool import ReaderPool, TooSlowError
+from citewell.sources.index_files import index_path
 
 # Each of these types gets a line of its own when it is passed over, with what to save it as.
 _CONVERTIBLE = {
@@ -103,9 +103,9 @@ class Folder:
             what = "holds no file" if self.path.is_dir() else "is not a file"
             types = ", ".join(sorted(readers.SUFFIXES))
             raise UsageError(f"{path} {what} of a type that can be read ({types}).")
-        digest = hashlib.sha256(os.fsencode(self.path)).hexdigest()[:16]
-        self.index = PassageIndex(home / "indexes" / f"{digest}.sqlite")
-        self._turn = home / "indexes" / f"{digest}.reading.lock"
+        place = index_path(self.path, home)
+        self.index = PassageIndex(place)
+        self._turn = place.with_suffix(".reading.lock")
 
     @property
     def _reading(self) -> str:

@@ -2,23 +2,25 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Collection, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from citewell.domain.documents import UPLOAD, Document, Origin, Passage
+from citewell.domain.documents import COLLECTION, UPLOAD, Document, Origin, Passage
 from citewell.domain.drafts import Span
-from citewell.domain.errors import ServiceError
+from citewell.domain.errors import ConflictError, ServiceError
 from citewell.domain.options import Options
 from citewell.domain.report import Usage, unread_parts
+from citewell.net.failures import PageError
 from citewell.net.urls import is_web
 from citewell.ranking import lookup
 from citewell.ranking.index import PassageIndex, cards_of
 from citewell.ranking.ranker import Ranker
 from citewell.reading.passages import cut
 from citewell.reading.pool import ReaderPool
+from citewell.sources.collection import CollectionIndex
 from citewell.sources.folder import Folder
 from citewell.sources.online import Online
 from citewell.sources.providers.base import Hit
@@ -39,7 +41,7 @@ class Library:
     def __init__(
         self,
         options: Options,
-        folders: Sequence[Folder],
+        folders: Sequence[Folder | CollectionIndex],
         online: Online,
         ranker: Ranker,
         pool: ReaderPool,
@@ -122,6 +124,9 @@ class Library:
     async def read(self, path_or_url: str) -> Document:
         if is_web(path_or_url):
             return await self._web.download(path_or_url)
+        if path_or_url.startswith(COLLECTION):
+            await self._opened()
+            return await asyncio.to_thread(self._indexed, path_or_url)
         return await self._pool.read_file(Path(path_or_url).expanduser().resolve())
 
     def raise_if_outage(self) -> None:
@@ -244,10 +249,17 @@ class Library:
     def _kept(self, url: str) -> Document:
         if url in self._record.documents:
             return self._record.documents[url]
+        try:
+            return self._record.keep(self._indexed(url))
+        except PageError:
+            name = unquote(url.rpartition("/")[2])
+            raise ConflictError(f"{name} was removed while the run read it. Ask again.") from None
+
+    def _indexed(self, url: str) -> Document:
         for folder in self._folders:
-            if folder.index.receipt(url):
-                return self._record.keep(folder.index.document(url))
-        raise KeyError(url)
+            with suppress(KeyError):
+                return folder.index.document(url)
+        raise PageError("it is no longer in its collection", gone=True)
 
 
 def _origins(indexes: Sequence[PassageIndex]) -> list[Origin]:

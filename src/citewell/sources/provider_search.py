@@ -25,7 +25,7 @@ class _NothingFoundError(Exception):
 class Providers:
     def __init__(self, options: Options, settings: Settings, record: Record) -> None:
         self._record = record
-        self._alone = not (options.docs or options.uploads or options.urls or options.catchall)
+        self._alone = not (options.has_files or options.urls or options.catchall)
         # On one machine, the providers' own pacing covers every process.
         leases = record.leases if settings.database_url else None
         self._services = [

@@ -6,6 +6,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable
+from contextlib import closing
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -21,6 +22,7 @@ from citewell.domain.errors import (
     is_disk_full,
 )
 from citewell.store import tables
+from citewell.store.compacting import compact
 from citewell.store.reserve import Reserve
 
 T = TypeVar("T")
@@ -58,7 +60,7 @@ class Database:
         self._home = home
         self._patience: float = OUTAGE_SECONDS
         self._away = threading.Event()
-        path = home / "citewell.db"
+        self._path = path = home / "citewell.db"
         self.engine = _postgres(url) if url else _sqlite(path)
         try:
             self._with_reserve(self._open)
@@ -83,8 +85,17 @@ class Database:
         # Runs hold copies of private documents.
         self._home.mkdir(mode=0o700, parents=True, exist_ok=True)
         with FileLock(self._home / "citewell.lock"), self.engine.connect() as connection:
-            if _revision(connection) != tables.REVISION:
+            if (found := _revision(connection)) != tables.REVISION:
                 _migrate(connection)
+                if found:  # earlier releases never gave space back, and a migration leaves more
+                    self.compact()
+
+    def compact(self) -> None:
+        """After a deletion. Postgres frees the space in its own time, when it vacuums."""
+        if not self.shared:
+            with closing(sqlite3.connect(self._path, BUSY_SECONDS, isolation_level=None)) as own:
+                _configure(own, None)
+                compact(own, self._path)
 
     def _with_reserve(self, work: Callable[[], T]) -> T:
         """On a full disk, `work` is tried once more in the space that was held back."""
@@ -206,6 +217,7 @@ def _migrate(connection: sa.Connection) -> None:
     from alembic.config import Config
 
     if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("PRAGMA auto_vacuum = INCREMENTAL")
         connection.exec_driver_sql("PRAGMA journal_mode = WAL")
         # The driver starts no transaction for DDL, and a migration must be all or nothing.
         connection.exec_driver_sql("BEGIN IMMEDIATE")

@@ -16,7 +16,7 @@ from citewell.domain.errors import ConflictError, NotFoundError, UsageError
 from citewell.domain.options import Options
 from citewell.domain.report import ENDED, Report, RunKind, Status
 from citewell.settings import Settings
-from citewell.store import baselines, groups, log, search
+from citewell.store import baselines, groups, log, run_locks, search
 from citewell.store.chains import CHAIN, chain_of, mend_watch
 from citewell.store.database import Database, insert_if_absent
 from citewell.store.keys import Keys
@@ -278,7 +278,7 @@ class Store:
             yield fence
             self._mark(run_id, fence).unlink(missing_ok=True)
         finally:
-            lock.release()
+            run_locks.release(lock)
 
     def killed(self, run_id: str | None = None) -> list[tuple[str, int]]:
         """The id and fence of each run that a process of this machine claimed, and died with."""
@@ -307,11 +307,13 @@ class Store:
         return self.home / "locks" / f"{run_id}.{fence}"
 
     def _free(self, run_id: str) -> bool:
+        lock = self._lock(run_id)
         try:
-            with self._lock(run_id).acquire(blocking=False):
-                return True
+            lock.acquire(blocking=False)
         except Timeout:
             return False
+        run_locks.release(lock)
+        return True
 
     def _row(self, run_id: str, *columns: sa.ColumnElement[Any]) -> Any:
         for row in self.database.rows(sa.select(*columns).where(runs.c.id == run_id)):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from citewell.domain.documents import Document
+from citewell.domain.documents import COLLECTION, Document
 from citewell.domain.drafts import Span
 from citewell.domain.report import Quote, Report
 from citewell.jobs.refresh.readings import is_same_file, is_untouched
@@ -29,6 +29,8 @@ class EarlierRun:
         """Whether the run had this very source to hand. Of a folder it keeps only what it used."""
         if kept := self.documents.get(document.url):
             return kept.text == document.text or is_same_file(kept, document)
+        if document.url.startswith(COLLECTION):
+            return document.retrieved_at < self.began  # which is when it joined its collection
         return is_untouched(document.url, self.began)
 
 

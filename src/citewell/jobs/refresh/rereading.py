@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 from urllib.parse import unquote
 
-from citewell.domain.documents import Document
+from citewell.domain.documents import COLLECTION, Document
 from citewell.domain.errors import UnreadableError
 from citewell.domain.report import Problem, Usage
 from citewell.jobs.refresh.readings import is_same_file, path_of, with_stored_text
@@ -88,7 +88,7 @@ async def _read(old: Document, url: str, context: Context) -> tuple[Any, Usage]:
         path = path_of(url)
         if path and not path.exists():
             return _lost("source_gone", old, "there is no such file", context), usage
-        if not (path or is_web(url)):
+        if not (path or is_web(url) or url.startswith(COLLECTION)):
             return _lost("unreachable", old, "a tool's result cannot be read again", context), usage
         try:
             new = await library.read(str(path or url))
@@ -99,7 +99,7 @@ async def _read(old: Document, url: str, context: Context) -> tuple[Any, Usage]:
                 return fate, usage
             record.remember(["unread", old.url], True)
             return None, usage
-        usage = Usage(pages=0 if path else 1)
+        usage = Usage(pages=int(is_web(url)))
         if marked_retracted(new.title):
             return _lost("retracted", old, "its title says that it is retracted", context), usage
         if new.retracted:
@@ -112,6 +112,7 @@ async def _read(old: Document, url: str, context: Context) -> tuple[Any, Usage]:
 
 
 def _lost(fate: str, old: Document, cause: str, context: Context) -> str:
-    name = unquote(old.url.partition("/")[2]) if old.is_upload else old.url
+    sent = old.is_upload or old.url.startswith(COLLECTION)
+    name = unquote(old.url.partition("/")[2]) if sent else old.url
     context.record.note(Problem(kind=fate, message=f"{name}: {cause}"))
     return fate

@@ -82,7 +82,14 @@ class Outcome:
             "catchall"
         ] * options.catchall
         places = ", ".join(
-            [*options.docs, *options.uploads, *options.urls, *options.search, *through]
+            [
+                *options.docs,
+                *options.uploads,
+                *options.collections.values(),
+                *options.urls,
+                *options.search,
+                *through,
+            ]
         )
         asked = [result["question"] for result in results(self._state)] or options.queries
         queries = "; ".join(f"“{question}”" for question in asked)

@@ -194,11 +194,7 @@ class _Table:
         named = [name for each in design.subjects if (name := plain(each, LONGEST_ROW))]
         if len(named) > 1 and not model.small:
             self.given = Given(names=list(dict.fromkeys(named)))
-        elif (
-            design.per_document
-            and not model.small
-            and (options.docs or options.uploads or options.urls)
-        ):
+        elif design.per_document and not model.small and (options.has_files or options.urls):
             self.given = Given(per_document=True)
         self.conditions = _lines(design.conditions, 8) or self.conditions
         self.columns = self.columns or chosen_columns(design.columns)

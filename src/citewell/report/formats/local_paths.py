@@ -13,12 +13,12 @@ from pydantic import BaseModel
 
 from citewell.domain import body
 from citewell.domain.body import Run, text_of
-from citewell.domain.documents import UPLOAD, Document
+from citewell.domain.documents import COLLECTION, UPLOAD, Document
 from citewell.domain.report import Report
 from citewell.report.building import file_name
 from citewell.report.formats.markdown import rendered
 
-_ADDRESS = re.compile(rf"\b(?:file://\S*/|{UPLOAD}[0-9a-f]+/)([^\s/]*)")
+_ADDRESS = re.compile(rf"\b(?:file://\S*/|(?:{UPLOAD}|{COLLECTION})[0-9a-f]+/)([^\s/]*)")
 # A folder's name may have spaces, but does not end in one, and a colon ends it unless in a time.
 _WORD = r"(?:[^\s/\\:“”\"]|:\d)+"
 _FOLDERS = re.compile(
