@@ -33,7 +33,9 @@ _FORMATS = {
 def shell(request: Request) -> HTMLResponse:
     state, installed = request.app.state, [name.lstrip(".") for name in formats.available()]
     page = _templates.get_template("app.html").render(
-        needs_key=state.service.store.keys.in_use(),
+        needs_key=bool(state.sign_in) or state.service.store.keys.in_use(),
+        sign_in=state.sign_in and state.sign_in.site,
+        has_session=bool(state.sign_in) and state.sign_in.session_cookie.name in request.cookies,
         formats=[(name, label) for name, label in _FORMATS.items() if name in installed],
     )
     return HTMLResponse(page)

@@ -120,7 +120,7 @@ class Keys:
             raise _missing(key_id)
 
     def replace(self, key_id: str) -> str:
-        """A new secret for a key, even a revoked one. The id stays, and so does all that it owns."""
+        """A new secret for a key, even a revoked one. Its id stays, with all that it owns."""
         secret = _secret(key_id)
         self._end_sessions(key_id, {"hash": sha256(secret), "revoked": False})
         return secret

@@ -99,7 +99,7 @@ class Shares:
         return owner
 
     def open_link(self, secret: str) -> tuple[str, str] | None:
-        """The run of a valid link, and its owner. The request is counted against the link's rate."""
+        """The run of a valid link, and its owner. The request is counted against its rate."""
         counting = counted_request(self._database, shares).where(shares.c.hash == sha256(secret))
         counting = counting.returning(shares.c.run_id, shares.c.requests, self._database.clock)
         for run_id, requests, now in self._database.rows(counting):

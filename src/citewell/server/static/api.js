@@ -4,14 +4,23 @@ import { labelled } from "./labels.js";
 
 const RETRY_MS = 1500;
 
+export const KEY = "citewell-key";
+
 export const key = {
-  get: () => localStorage.getItem("citewell-key"),
-  set: (value) => (value ? localStorage.setItem("citewell-key", value) : localStorage.removeItem("citewell-key")),
+  get: () => localStorage.getItem(KEY),
+  set: (value) => (value ? localStorage.setItem(KEY, value) : localStorage.removeItem(KEY)),
 };
 
-export async function send(path, { json, ...options } = {}) {
-  const headers = { ...options.headers };
-  if (key.get()) headers.Authorization = `Bearer ${key.get()}`;
+/** Of the shared link that this tab shows, if any. It is kept nowhere but in the address. */
+export const linkSecret = () => location.hash.match(/^#\/shared\/[^/]+\/([\w-]+)/)?.[1];
+
+/** A `keyless` request is made in the name of the session alone. */
+export async function send(path, { json, keyless, ...options } = {}) {
+  // Without this header, which no other site can send, the server ignores the session's cookie.
+  const headers = { "X-Citewell-App": "1", ...options.headers };
+  const secret = keyless ? null : (linkSecret() ?? key.get());
+  if (secret) headers.Authorization = `Bearer ${secret}`;
+  const byLink = Boolean(linkSecret());
   if (json) {
     headers["Content-Type"] = "application/json";
     Object.assign(options, { method: "POST", body: JSON.stringify(json) });
@@ -21,7 +30,7 @@ export async function send(path, { json, ...options } = {}) {
   });
   if (reply.ok) return reply;
   const { detail } = await reply.json().catch(() => ({ detail: `The server answered ${reply.status}.` }));
-  throw Object.assign(new Error(labelled(detail)), { status: reply.status });
+  throw Object.assign(new Error(labelled(detail)), { status: reply.status, byLink });
 }
 
 export const get = async (path, options) => (await send(path, options)).json();

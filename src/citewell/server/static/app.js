@@ -1,15 +1,15 @@
 // Picks the view for the address, signs in, and shows whatever goes wrong.
 
+import { account, mustSignIn, refused, showNavigation, signIn, tellOfHiddenRuns } from "./account.js";
 import { clearError, showError } from "./actions.js";
-import { get, key } from "./api.js";
+import { get, linkSecret } from "./api.js";
 import { ask } from "./ask.js";
 import { history } from "./history.js";
 import { progress } from "./progress.js";
 import { read } from "./read.js";
-import { reload, show } from "./shared.js";
-import { typed } from "./typed.js";
+import { cannotRead, readShared } from "./reader.js";
+import { sharedWithMe } from "./sharing.js";
 
-const signOut = document.getElementById("sign-out");
 let leaving = new AbortController();
 
 async function route() {
@@ -17,37 +17,27 @@ async function route() {
   const { signal } = (leaving = new AbortController());
   const [, view, run] = location.hash.split("/").map(encodeURIComponent);
   clearError();
-  signOut.hidden = !key.get();
-  if (document.body.dataset.keys === "true" && !key.get()) return signIn();
-  if (view === "history") return history(signal);
+  showNavigation();
+  if (mustSignIn() && !linkSecret()) return signIn();
+  if (view === "account") return account(signal);
+  if (view === "shared") return run ? readShared(run, signal) : sharedWithMe(signal);
+  if (view === "history") return Promise.all([history(signal), tellOfHiddenRuns(signal)]);
   if (view !== "run") return ask(view === "follow" ? run : null, signal);
-  const state = await get(`/research/${run}/view`, { signal });
+  const state = await get(`/research/${run}/view`, { signal }).catch((error) => {
+    if (error.status !== 404 || document.body.dataset.keys !== "true") throw error;
+  });
+  if (!state) return readShared(run, signal); // its owner may have passed on their own address
   await (["queued", "running", "paused"].includes(state.status) ? progress : read)(state, signal);
-}
-
-function signIn() {
-  const form = show("sign-in", "Sign in")("form");
-  form.onsubmit = (event) => {
-    event.preventDefault();
-    key.set(form.elements.key.value.replace(/[^!-~]/g, ""));
-    reload();
-  };
 }
 
 addEventListener("unhandledrejection", (event) => {
   const error = event.reason;
   event.preventDefault();
   if (error.name === "AbortError") return;
-  if (error.status === 401) {
-    key.set(null);
-    signIn();
-  }
-  showError(error.status === 401 ? "That key is wrong or revoked. Enter another." : error.message);
+  if (error.status !== 401) return showError(error.message);
+  leaving.abort();
+  if (error.byLink) cannotRead(error.message);
+  else showError(refused());
 });
-signOut.onclick = () => {
-  key.set(null);
-  typed.forgetAll();
-  location.reload(); // which also drops the files that were chosen
-};
 addEventListener("hashchange", route);
 route();

@@ -9,6 +9,7 @@ import { CAPS, labelled } from "./labels.js";
 import { refresh } from "./refresh.js";
 import { el, mount } from "./report/report.js";
 import { STATUS, caps, counted, download, reload, remove, show, spent } from "./shared.js";
+import { offerToShare } from "./sharing.js";
 import { sourcesOf } from "./sources.js";
 import { keepTyped } from "./typed.js";
 import { offerToWatch } from "./watches.js";
@@ -35,6 +36,7 @@ export function read(state, signal) {
   offerToExtend(state, find("[data-extend]"), signal);
   find("[data-watch]").hidden = final && !state.watch;
   offerToWatch(state, find("[data-watch]"));
+  offerToShare(state, find("[data-share]"), signal);
   offerExports(state, find("[data-export]"), memory);
   return linkGroup(run, find("[data-revisions]"), signal);
 }
@@ -82,7 +84,7 @@ function showReport(first, find, memory, signal) {
 }
 
 /** `memory` has the table's filter, which no export applies. */
-function offerExports(state, menu, memory) {
+export function offerExports(state, menu, memory) {
   const form = menu.querySelector("form");
   menu.hidden = Boolean(NEXT[state.status]);
   menu.querySelector("[value=annotated]").hidden = state.kind !== "check";
