@@ -125,3 +125,20 @@ def test_what_cannot_be_watched_is_refused_with_the_reason(ada):
     ):
         assert reply.status_code == status and words in reply.json()["detail"]
     assert ada.watches() == []
+
+
+def test_the_list_is_paged_by_groups_and_a_group_by_runs(ada):
+    first, other = ada.run(), ada.run()
+    second = ada.run(refreshes=first, changes=["new"])
+
+    def page(**query):
+        return ada.get("/api/research", params={"limit": 1, **query}).json()
+
+    top = page(grouped=True, q="WHY")
+    [head] = top["runs"]
+    assert [head[name] for name in ("id", "group", "group_size")] == [second, first, 2]
+    rest = page(grouped=True, after=top["next"])
+    assert ([run["id"] for run in rest["runs"]], rest["next"]) == ([other], None)
+    assert [run["id"] for run in page(group=second, after=second)["runs"]] == [first]
+    for wrong in ({"group": first}, {"after": first}):
+        assert ada.get("/api/research", params={"grouped": True, **wrong}).status_code == 422
