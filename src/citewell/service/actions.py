@@ -17,7 +17,7 @@ from citewell.jobs.table.requests import extending, tabling
 from citewell.researcher.arguments import refreshing, tidy
 from citewell.service import deleting, requests
 from citewell.service.capabilities import Capabilities
-from citewell.service.following import carried
+from citewell.service.following import OTHERS, carried
 from citewell.service.versions import new_versions
 from citewell.store.collections import Collections
 from citewell.store.queue import Queue, stale_answer
@@ -166,7 +166,8 @@ class Service:
         once: str | None,
     ) -> str:
         question = tidy(request.topic, "topic")
-        options = self.capabilities.searching(request, base, bool(having))
+        others = isinstance(request, requests.Research) and OTHERS in (request.keep or ())
+        options = self.capabilities.searching(request, base, bool(having), others)
         had = {document.url for document in having}
         named = (self.uploads.document(owner, each) for each in dict.fromkeys(request.uploads))
         sent = [document for document in named if document.url not in had]

@@ -48,7 +48,7 @@ class Capabilities:
         for roles in (self.default.models, *map(wiring.models, [*others, names.NONE])):
             self._models.setdefault(_shown(roles["research"]), roles)
         self.choices = Choices(
-            sources=sources_of(self.default),
+            sources=_sources_of(self.default),
             models=[*self._models],
             tools=[*read_servers(settings.mcp_config)],
         )
@@ -69,10 +69,30 @@ class Capabilities:
         """The offered model that a run with these options uses."""
         return next((name for name, roles in self._models.items() if roles == options.models), None)
 
-    def searching(self, request: Searching, base: Options, carries: bool = False) -> Options:
+    def offered_in(self, options: Options) -> list[str]:
+        """The offered sources that a run with these options uses."""
+        own = self.default
+        shared = {n: [*{*getattr(options, n)} & {*getattr(own, n)}] for n in ("docs", "urls")}
+        used = _sources_of(options.model_copy(update=shared))
+        return [name for name in self.choices.sources if name in used]
+
+    def beyond_offer(self, options: Options) -> Options:
+        """Its other sources: it may have been made at the command line, or by another server."""
+        own = self.default
+        return Options(
+            docs=[path for path in options.docs if path not in own.docs],
+            search=[name for name in options.search if name not in own.search],
+            model_search=options.model_search and not own.model_search,
+            catchall=options.catchall and not own.catchall,
+        )
+
+    def searching(
+        self, request: Searching, base: Options, carries: bool = False, others: bool = False
+    ) -> Options:
         """`base` with the request's sources. A follow-up that names none keeps those it has.
 
-        It `carries` documents over, or not. The collections are the caller's to look up.
+        It `carries` documents over, or not, and with `others` keeps its sources beyond the offer.
+        The collections are the caller's to look up.
         """
         own = self.default
         update: dict[str, Any] = {}
@@ -81,17 +101,18 @@ class Capabilities:
             picked = [
                 _known("source", name, self.choices.sources) for name in request.sources or []
             ]
-            if not (picked or given or carries):
+            more = self.beyond_offer(base) if others else Options()
+            if not (picked or given or carries or _sources_of(more)):
                 raise UsageError(
                     "There is nothing to read. Give sources, uploads, collections or urls."
                 )
             update = {
                 "collections": {},
-                "docs": own.docs * (FILES in picked),
+                "docs": own.docs * (FILES in picked) + more.docs,
                 "urls": own.urls * (PAGES in picked) + [*map(self._public, request.urls)],
-                "search": [name for name in own.search if name in picked],
-                "model_search": MODEL_SEARCH in picked,
-                "catchall": CATCHALL in picked,
+                "search": [name for name in own.search if name in picked] + more.search,
+                "model_search": MODEL_SEARCH in picked or more.model_search,
+                "catchall": CATCHALL in picked or more.catchall,
                 "results_per_query": own.results_per_query,
             }
         elif not base.follows:
@@ -134,7 +155,7 @@ class Capabilities:
         return url
 
 
-def sources_of(options: Options) -> list[str]:
+def _sources_of(options: Options) -> list[str]:
     """As a request names them."""
     flags = {FILES: options.docs, PAGES: options.urls, MODEL_SEARCH: options.model_search}
     named = [name for name, on in (flags | {CATCHALL: options.catchall}).items() if on]

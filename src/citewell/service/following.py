@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date
+from pathlib import Path
 from urllib.parse import unquote
 
 from citewell.domain.documents import Document, Frozen
@@ -9,12 +10,12 @@ from citewell.domain.errors import unknown_name
 from citewell.domain.options import Filters, Options
 from citewell.domain.report import Report
 from citewell.researcher.arguments import following
-from citewell.service.capabilities import Capabilities, sources_of
+from citewell.service.capabilities import CATCHALL, Capabilities
 from citewell.sources.library import portable
 from citewell.store.runs import Store
 from citewell.store.uploads import Uploads, id_in
 
-PAGES_READ = "pages"
+PAGES_READ, OTHERS = "pages", "others"
 
 
 class EarlierUpload(Frozen):
@@ -28,6 +29,7 @@ class Inheritance(Frozen):
 
     question: str
     sources: list[str]
+    others: list[str]  # its sources that are not on offer, for a person to read
     collections: list[str]
     uploads: list[EarlierUpload]
     pages: int  # how many it read on the web
@@ -42,10 +44,16 @@ def inheritance(store: Store, capabilities: Capabilities, owner: str, run_id: st
     held = {upload.id for upload in Uploads(store.database).all(owner)}
     read = [*filter(portable, store.documents(run_id).values())]
     names = {id_in(d.url): unquote(d.url.partition("/")[2]) for d in read if d.is_upload}
-    offered = capabilities.choices
+    offered, beyond = capabilities.choices, capabilities.beyond_offer(options)
     return Inheritance(
         question=question,
-        sources=[name for name in sources_of(options) if name in offered.sources],
+        sources=capabilities.offered_in(options),
+        others=[
+            *(Path(path).name for path in beyond.docs),
+            *beyond.search,
+            *["the model's own search"] * beyond.model_search,
+            *[CATCHALL] * beyond.catchall,
+        ],
         collections=[*options.collections],
         uploads=[
             EarlierUpload(id=own, name=name, deleted=own not in held)
@@ -67,7 +75,7 @@ def carried(
     read = [*filter(portable, store.documents(earlier.id).values())]
     if keep is None:
         return options, read
-    known = [PAGES_READ, *(id_in(document.url) for document in read if document.is_upload)]
+    known = [PAGES_READ, OTHERS, *(id_in(document.url) for document in read if document.is_upload)]
     for name in keep:
         if name not in known:
             raise unknown_name("thing to keep", name, known)

@@ -53,8 +53,9 @@ class Research(Searching):
     follow: Name | None = Field(None, description="The run that this is a follow-up to.")
     keep: Annotated[list[Name], Field(max_length=2000)] | None = Field(
         None,
-        description="What a follow-up keeps of what that run read: ids of its uploads, and "
-        '"pages" for its web pages. By default all of it, and its dates and sites too.',
+        description="What a follow-up keeps of what that run read: ids of its uploads, "
+        '"pages" for its web pages, and "others" for its sources that are not on offer here. '
+        "By default its uploads, pages, dates and sites.",
     )
     tools: Names | None = Field(None, description="Some of the MCP servers. By default all.")
 

@@ -4,6 +4,7 @@ import { account, mustSignIn, refused, showNavigation, signIn, tellOfHiddenRuns 
 import { clearError, showError } from "./actions.js";
 import { get, linkSecret } from "./api.js";
 import { ask } from "./ask.js";
+import { documents } from "./documents.js";
 import { history } from "./history.js";
 import { progress } from "./progress.js";
 import { read } from "./read.js";
@@ -21,6 +22,7 @@ async function route() {
   if (mustSignIn() && !linkSecret()) return signIn();
   if (view === "account") return account(signal);
   if (view === "shared") return run ? readShared(run, signal) : sharedWithMe(signal);
+  if (view === "documents") return documents(signal);
   if (view === "history") return Promise.all([history(signal), tellOfHiddenRuns(signal)]);
   if (view !== "run") return ask(view === "follow" ? run : null, signal);
   const state = await get(`/research/${run}/view`, { signal }).catch((error) => {

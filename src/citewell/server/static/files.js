@@ -5,7 +5,7 @@ import { get } from "./api.js";
 import { el } from "./report/report.js";
 
 const isSame = (one, other) => ["name", "size", "lastModified"].every((field) => one[field] === other[field]);
-const size = (bytes) => (bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`);
+export const size = (bytes) => (bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`);
 
 /** Keeps `chosen`, a list of `{file, id, failed}`, in step with the form. Gives a function that uploads it. */
 export function chooseFiles(form, chosen, signal) {
@@ -38,14 +38,7 @@ export function chooseFiles(form, chosen, signal) {
     draw();
   }
 
-  // A file that misses the box would otherwise be opened in place of the app.
-  function onDrag(event) {
-    if (!event.dataTransfer.types.includes("Files")) return;
-    event.preventDefault();
-    form.classList.toggle("dropping", event.type === "dragover");
-    if (event.type === "drop") add(event.dataTransfer.files);
-  }
-  for (const type of ["dragover", "dragleave", "drop"]) addEventListener(type, onDrag, { signal });
+  takeDropped(form, signal, add);
   input.onchange = () => {
     add(input.files);
     input.value = "";
@@ -53,21 +46,40 @@ export function chooseFiles(form, chosen, signal) {
   draw();
 
   return async (onFile) => {
-    const faults = [];
-    for (const entry of chosen.filter(({ id }) => !id)) {
-      const { name } = entry.file;
-      onFile(name);
-      try {
-        entry.id = (await get(`/documents?name=${encodeURIComponent(name)}`, { method: "POST", body: entry.file })).id;
-      } catch (error) {
-        if (error.status === 401) throw error;
-        const cause = error.status ? error.message : `It could not be sent. It may be a folder, or have moved. ${error.message}`;
-        faults.push(cause.includes(name) ? cause : `${name}: ${cause}`);
-      }
-      entry.failed = !entry.id;
+    try {
+      await sendFiles(chosen, onFile);
+    } finally {
+      draw();
     }
-    draw();
-    if (faults.length) throw new Error(faults.join("\n"));
     return chosen.map(({ id }) => id);
   };
+}
+
+/** Anywhere in the window: a file that missed the box would be opened in place of the app. */
+export function takeDropped(box, signal, take) {
+  function onDrag(event) {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    box.classList.toggle("dropping", event.type === "dragover");
+    if (event.type === "drop") take(event.dataTransfer.files, event.target);
+  }
+  for (const type of ["dragover", "dragleave", "drop"]) addEventListener(type, onDrag, { signal });
+}
+
+/** Gives an `id` to each entry that has none. One that fails does not stop the rest. */
+export async function sendFiles(entries, onFile) {
+  const faults = [];
+  for (const entry of entries.filter(({ id }) => !id)) {
+    const { name } = entry.file;
+    onFile(name);
+    try {
+      entry.id = (await get(`/documents?name=${encodeURIComponent(name)}`, { method: "POST", body: entry.file })).id;
+    } catch (error) {
+      if (error.status === 401) throw error;
+      const cause = error.status ? error.message : `It could not be sent. It may be a folder, or have moved. ${error.message}`;
+      faults.push(cause.includes(name) ? cause : `${name}: ${cause}`);
+    }
+    entry.failed = !entry.id;
+  }
+  if (faults.length) throw new Error(faults.join("\n"));
 }

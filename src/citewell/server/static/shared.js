@@ -41,11 +41,7 @@ export function spent(usage) {
   return [...web, ...(tokens ? [`${tokens.toLocaleString()} tokens`, cost] : ["No model tokens used"])].join(" · ");
 }
 
-export async function remove(run) {
-  if (!confirm("Delete this run and its stored sources? This cannot be undone.")) return false;
-  await send(`/research/${run}`, { method: "DELETE" });
-  return true;
-}
+export { deleteRun as remove } from "./deleting.js";
 
 /** Saves a file of a run, under the name that the server gives it. */
 export async function download(run, path) {
