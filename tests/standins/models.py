@@ -238,6 +238,7 @@ def _claude_effort(fields):
 
 class Anthropic:
     route = "/v1/messages"
+    cached = set()
     kinds = {
         400: "invalid_request_error",
         401: "authentication_error",
@@ -266,17 +267,34 @@ class Anthropic:
         system, effort = _text(body.get("system")), _claude_effort(body)
         return Call("anthropic", system, turns, schema, body, body["max_tokens"], effort)
 
+    def _through_cache(self, request, used):
+        """A prefix is stored where a block is marked, and is looked up where a block ends."""
+        parts = [request.json.get("system"), *(m["content"] for m in request.json["messages"])]
+        blocks = [b for p in parts for b in (p if isinstance(p, list) else [{"text": p or ""}])]
+        prefix, hit, stored = (request.headers["Host"],), 0, 0
+        last = max((n for n, block in enumerate(blocks, 1) if "cache_control" in block), default=0)
+        for block in blocks[:last]:
+            prefix += (block.get("text", ""),)
+            size = min(tokens("".join(prefix[1:])), used)
+            hit = size if prefix in self.cached else hit
+            if "cache_control" in block and size >= 1024:
+                self.cached.add(prefix)
+                stored = size
+        counts = {"cache_read_input_tokens": hit, "cache_creation_input_tokens": stored - hit}
+        return {"input_tokens": used - stored} | counts
+
     def reply(self, request, text, cut, used, written, thought=0):
         written += thought
         thoughts = [{"type": "thinking", "thinking": "", "signature": "c2ln"}] * bool(thought)
         ending = {"stop_reason": "max_tokens" if cut else "end_turn", "stop_sequence": None}
         message = {"id": "msg_1", "type": "message", "role": "assistant"}
         message["model"] = request.json["model"]
+        read = self._through_cache(request, used)
         if not request.json.get("stream"):
-            usage = {"input_tokens": used, "output_tokens": written}
+            usage = read | {"output_tokens": written}
             content = thoughts + [{"type": "text", "text": text}] * bool(text or not cut)
             return json_reply(message | ending | {"content": content, "usage": usage})
-        opening = message | {"content": [], "usage": {"input_tokens": used, "output_tokens": 1}}
+        opening = message | {"content": [], "usage": read | {"output_tokens": 1}}
         stream = [("message_start", {"message": opening})]
         for block in thoughts:
             stream.append(("content_block_start", {"index": 0, "content_block": block}))

@@ -23,6 +23,7 @@ LOCAL_WINDOW = 8192
 OLLAMA_WINDOW = 4096
 UNKNOWN_WINDOW = 32_000
 SMALL_MODEL_BYTES = 3 * 2**30
+ASKED_TO_CACHE = ("anthropic", "bedrock", "openrouter")  # the others cache prompts unasked
 # A model on a CPU can think for minutes before its first word.
 TIMEOUT = httpx2.Timeout(900, connect=10)
 
@@ -70,7 +71,11 @@ def connect(name: str, settings: Settings) -> Client:
         renamed = _openai(model_name, key, url, http, renamed=True)
         return replace(client, searcher=_responses(model), renamed=renamed)
     if provider == "bedrock":  # where retries are a setting of the connection
-        return replace(client, settings=ModelSettings())
+        client = replace(client, settings=ModelSettings())
+    if provider in ASKED_TO_CACHE:
+        # Passages are sent once, and to write them to a cache would only cost more.
+        caching = ModelSettings(cache={"messages": False})
+        client = replace(client, settings=client.settings | caching)
     if provider == "openrouter" and model.context_window is None:
         return _as_listed(name, client, settings)
     return client

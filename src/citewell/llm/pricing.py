@@ -48,6 +48,9 @@ class Pricing:
         read = read or prompt.tokens
         if (read, written) != (counted.input_tokens, counted.output_tokens):
             response.usage = RequestUsage(input_tokens=read, output_tokens=written)
+            if read == counted.input_tokens:
+                response.usage.cache_read_tokens = counted.cache_read_tokens
+                response.usage.cache_write_tokens = counted.cache_write_tokens
         cost = self._cost(response)
         if cost is None and (price := self.price):  # the server gave another name, or none
             cost = read * price.input + written * price.output

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -104,7 +105,7 @@ class Sender:
             "model_request_parameters": _parameters(call, native),
             "instrument": self._shared.tracing.instrument,
         }
-        history = _messages(call.prompt)
+        history = _messages(call.prompt, "cache" in settings)
         response = messages.ModelResponse([])
         stream: StreamedResponse | None = None
         began = in_callback = False
@@ -152,13 +153,22 @@ def _parameters(call: Call, native: bool) -> ModelRequestParameters:
     return ModelRequestParameters(output_mode="native", output_object=schema)
 
 
-def _messages(prompt: Prompt) -> list[messages.ModelMessage]:
-    return [
-        messages.ModelResponse([messages.TextPart(turn)])
-        if index % 2
-        else messages.ModelRequest.user_text_prompt(turn, instructions=prompt.instructions)
-        for index, turn in enumerate(prompt.turns)
-    ]
+def _messages(prompt: Prompt, marks_cache: bool) -> list[messages.ModelMessage]:
+    history: list[messages.ModelMessage] = []
+    for index, turn in enumerate(prompt.turns):
+        if index % 2:
+            history.append(messages.ModelResponse([messages.TextPart(turn)]))
+            continue
+        is_marked = marks_cache and prompt.repeated and not index
+        part = messages.UserPromptPart(_marked(turn, prompt.repeated) if is_marked else turn)
+        history.append(messages.ModelRequest([part], instructions=prompt.instructions))
+    return history
+
+
+def _marked(turn: str, repeated: int) -> list[messages.UserContent]:
+    """A cache is looked up only where a block ends, so each section is a block of its own."""
+    sections = filter(None, re.split(r"(?=\n\n## )", turn[:repeated]))
+    return [*sections, messages.CachePoint(), *filter(str.strip, [turn[repeated:]])]
 
 
 def _ends_a_line(event: object) -> bool:

@@ -64,6 +64,7 @@ async def write_in_sections(
         reply_tokens = min(TOKENS_PER_WORD * words + 500, briefing.reply_tokens)
         room = model.room("section", reply_tokens, written="", **given)
         prompt = model.prompt("section", written=clip(text, room) or "Nothing.", **given)
+        prompt = prompt.repeating(text)
         text += f"## {heading}\n\n" if heading else ""
 
         def show(reply: str, before: str = text) -> None:

@@ -35,6 +35,15 @@ class Prompt:
     turns: tuple[str, ...]  # the user's and the model's, alternating
     task: str = ""
     undated: str | None = None  # the first turn without the line that gives today's date
+    repeated: int = (
+        0  # characters at the start of the first turn, with which the next prompt begins
+    )
+
+    def repeating(self, text: str) -> "Prompt":
+        """The same, knowing that the next prompt will be like it up to the end of `text`."""
+        text = text.strip()
+        at = self.turns[0].find(text) if text else -1
+        return replace(self, repeated=at + len(text)) if at >= 0 else self
 
     @property
     def key(self) -> list[str]:
