@@ -14,6 +14,7 @@ from citewell.domain.options import Options
 from citewell.jobs.driver import Driver, OpenContext, finish
 from citewell.jobs.research import graph as workflow
 from citewell.jobs.research.outcome import Outcome
+from citewell.jobs.research.resuming import Step
 from citewell.jobs.research.state import State
 from citewell.session.attempt import Attempt
 from citewell.session.context import Context
@@ -102,7 +103,7 @@ class Embedded:
         report = await Outcome(state, held.parts.attempt).answered(context)
         return State(report=finish(report, context.record).model_dump(mode="json"))
 
-    def _bind(self, step: workflow.Step) -> Any:
+    def _bind(self, step: Step) -> Any:
         async def node(state: Any) -> State:
             run_id = state["run_id"]
             held = self._open.setdefault(run_id, _Open())

@@ -1,6 +1,7 @@
 """Traces of a run and its model calls, for LangSmith or OpenTelemetry. Off until set up."""
 
 import asyncio
+import sys
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from importlib.util import find_spec
@@ -26,6 +27,10 @@ class Tracing:
     def _langsmith(self, name: str) -> str | None:
         variable = self._settings.variable
         return variable(f"LANGSMITH_{name}") or variable(f"LANGCHAIN_{name}")
+
+    @property
+    def is_on(self) -> bool:
+        return bool(self._langsmith("API_KEY") or self._settings.variable(OTLP_ENDPOINT))
 
     @asynccontextmanager
     async def run(self, run_id: str) -> AsyncIterator[None]:
@@ -62,6 +67,9 @@ class Tracing:
     @contextmanager
     def model_call(self, name: str, prompt: Prompt) -> Iterator[dict[str, Any]]:
         """A LangSmith run under the current node. What is put in the dict becomes its output."""
+        if not (self.is_on or "langgraph" in sys.modules):  # a host's graph may be traced
+            yield {}
+            return
         import langsmith
 
         turns = [

@@ -57,8 +57,16 @@ class Verifier:
         self._others: list[asyncio.Future[Any]] = []
 
     def warm_up(self) -> None:
-        """Load the checker's model in the background, so that it is ready when the writer is."""
-        self._warming = self._warming or self.alongside(asyncio.to_thread(self.checker.warm_up))
+        """Load the checker's model in the background, so that it is ready when the writer is.
+
+        Beside a judge it is seldom needed, and would double the memory that a run takes.
+        """
+
+        async def load() -> None:
+            if await self.judge() is None:
+                await asyncio.to_thread(self.checker.warm_up)
+
+        self._warming = self._warming or self.alongside(load())
 
     def alongside(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         """Start work that is given up when the verifier closes."""

@@ -6,15 +6,15 @@ scope ─► planner ─► search × N ─► gather ─► critic ─► [huma
 clarify     └────────────── rejected, with feedback ────────┘
 """
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from typing import Any
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import Send
 
-from citewell.domain.unfinished import REPEATABLE
 from citewell.jobs.research.critic import critic, gather
 from citewell.jobs.research.planning import clarify, human_review, planner, scope
+from citewell.jobs.research.resuming import Step, noting
 from citewell.jobs.research.searching import search
 from citewell.jobs.research.state import (
     FIRST_ROUND_SHARE,
@@ -25,9 +25,7 @@ from citewell.jobs.research.state import (
     waiting,
 )
 from citewell.jobs.research.writer import writer
-from citewell.session.context import Context
 
-Step = Callable[[Any, Context], Awaitable[State]]
 Bind = Callable[[Step], Any]
 """Makes a node of a step, by supplying its context."""
 
@@ -46,7 +44,7 @@ def build(
     """Add the workflow to `graph`, between the nodes `first` and `last`."""
     for step in STEPS:
         schema = Assignment if step is search else State
-        graph.add_node(step.__name__, bind(_noting(step)), input_schema=schema)
+        graph.add_node(step.__name__, bind(noting(step)), input_schema=schema)
 
     def after_critic(state: State) -> list[Send] | str:
         found = any(result["passages"] or result["findings"] for result in results(state))
@@ -61,19 +59,6 @@ def build(
     graph.add_conditional_edges("critic", after_critic, ["search", "human_review", "writer"])
     graph.add_conditional_edges("human_review", _after_review, ["planner", "writer"])
     graph.add_edge("writer", last)
-
-
-def _noting(step: Step) -> Step:
-    """The step, which also records its problems, so that a resumed run knows what to do again."""
-
-    async def node(state: Any, context: Context) -> State:
-        with context.record.noting() as noted:
-            update = await step(state, context)
-        name = str(state["topic"]["number"]) if step is search else step.__name__
-        own = [problem.model_dump() for problem in noted if problem.kind in REPEATABLE]
-        return update | State(noted={name: own})
-
-    return node
 
 
 def _entry(state: State) -> list[Send] | str:

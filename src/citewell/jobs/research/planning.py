@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Any, get_args
 
-from langgraph.types import interrupt
-
 from citewell.domain.events import TopicChanged
 from citewell.domain.report import Usage
 from citewell.jobs.research.shaping import wanted_fields
@@ -29,9 +27,6 @@ _SIZES: dict[str, Size] = {size: size for size in get_args(Size)}
 async def scope(state: State, context: Context) -> State:
     options, question = context.options, state["question"]
     model = await context.roles.get("research")
-    if model:  # from here on the CPU mostly waits for it, so the rest is loaded meanwhile
-        context.library.open()
-        context.library.warm_up()
     # On a CPU each turn of a small model takes most of a minute, and adds little.
     depth = options.depth or ("quick" if model and model.small else "standard")
     as_asked = State(depth=depth, brief=resolved(question, options.follows), doubts=[])
@@ -92,12 +87,18 @@ def _lines(texts: Sequence[str], most: int) -> list[str]:
 
 
 async def clarify(state: State, context: Context) -> State:
-    answer = interrupt({"kind": "clarification", "questions": state["doubts"]})
+    answer = _pause({"kind": "clarification", "questions": state["doubts"]})
     said = _answer(answer)[1]
     if not said:
         return State(doubts=[], clarified="")
     asked = " ".join(state["doubts"])
     return State(doubts=[], clarified=f"You asked: {asked}\nThe user answered: {said}")
+
+
+def _pause(payload: dict[str, Any]) -> Any:
+    from langgraph.types import interrupt  # the first steps run before LangGraph is imported
+
+    return interrupt(payload)
 
 
 def _answer(answer: Any) -> tuple[bool, str]:
@@ -109,7 +110,7 @@ def _answer(answer: Any) -> tuple[bool, str]:
 
 async def human_review(state: State, context: Context) -> State:
     approved, feedback = _answer(
-        interrupt({"kind": "review", "critique": state["critique"]["summary"]})
+        _pause({"kind": "review", "critique": state["critique"]["summary"]})
     )
     said = state.get("feedback", [])
     if approved:

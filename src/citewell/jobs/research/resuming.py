@@ -1,9 +1,29 @@
 """Going on with research that stopped: which steps are done again, and which stay as they are."""
 
+from collections.abc import Awaitable, Callable
+from typing import Any
+
 from citewell.domain.report import Problem
 from citewell.domain.unfinished import REPEATABLE, UNFINISHED
 from citewell.jobs.research.state import State, waiting
+from citewell.session.context import Context
 from citewell.store.record import Record
+
+Step = Callable[[Any, Context], Awaitable[State]]
+
+
+def noting(step: Step) -> Step:
+    """The step, which also records its problems, so that a resumed run knows what to do again."""
+
+    async def node(state: Any, context: Context) -> State:
+        with context.record.noting() as noted:
+            update = await step(state, context)
+        name = str(state["topic"]["number"]) if "topic" in state else step.__name__
+        own = [problem.model_dump() for problem in noted if problem.kind in REPEATABLE]
+        return update | State(noted={name: own})
+
+    node.__name__ = step.__name__
+    return node
 
 
 def reopened(state: State, record: Record, ended: bool, outage: bool) -> State | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import time
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -35,6 +36,8 @@ if TYPE_CHECKING:
 DIGESTED = 20  # passages
 # The shares of the time allowed by which writing, and then checking, must be over.
 WRITTEN_BY, CHECKED_BY = 0.85, 0.97
+# A preview reads the whole draft, so after a long one it waits this many times as long as it took.
+PREVIEW_PAUSE, SHORT_DRAFT = 15, 1500
 _NOT_WRITTEN = State(title="", unanswered=None)
 
 
@@ -164,6 +167,7 @@ class _Preview:
         self._context = context
         self._record = context.record
         self._shown = ""
+        self._due = 0.0
         self.start({})
 
     def start(self, evidence: Mapping[str, Passage], question: str = "") -> None:
@@ -175,9 +179,13 @@ class _Preview:
 
     def update(self, reply: str) -> None:
         self.markdown = max(reply, self.markdown, key=len)
+        if (began := time.monotonic()) < self._due:
+            return
         parts = settled(read_draft(unframed(reply).text, self.evidence, calculator=self.calculator))
         self.repair.begin(parts)
         self.show(parts)
+        if len(reply) > SHORT_DRAFT:
+            self._due = began + PREVIEW_PAUSE * (time.monotonic() - began)
 
     def show(self, parts: Sequence[Part]) -> None:
         blocks = Citations(self._record.documents, pending=True).blocks(parts)
