@@ -153,6 +153,15 @@ def test_pages_hold_each_group_once_through_ties_and_deletions(store):
             store.grouped(None, "", 2, after)
 
 
+def test_a_page_is_filled_from_far_down_the_list(store):
+    wanted = [made(store, "Tides?") for _ in range(2)]
+    for _ in range(12):
+        made(store)
+    [newer], after = store.grouped(None, "tides", 1)
+    [older], end = store.grouped(None, "tides", 1, after)
+    assert ([older.id, newer.id], end) == (wanted, None)
+
+
 def test_the_runs_of_the_release_before_are_searched_and_grouped(new_database, tmp_path):
     url = new_database()
     engine = sa.create_engine(postgres_url(url) if url else f"sqlite:///{tmp_path}/citewell.db")

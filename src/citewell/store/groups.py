@@ -4,6 +4,7 @@ It has the first run's id, even once that run is deleted. It is wider than a cha
 table with more columns is watched apart from the table that it came from.
 """
 
+from collections import Counter
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from citewell.store.database import Database
 from citewell.store.tables import runs
 
 GROUP = sa.func.coalesce(runs.c.group_id, runs.c.id)
+_MOST_AT_ONCE = 4000  # each group is a parameter of the query
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TICK = timedelta(microseconds=1)
 
@@ -48,8 +50,8 @@ def listed(
     database: Database,
     visible: sa.ColumnElement[bool],
     matching: sa.ColumnElement[bool],
-    limit: int | None = None,
-    after: str = "",
+    limit: int,
+    after: str,
 ) -> list[Group]:
     """The groups with a matching run, by their latest news. They follow the place `after`.
 
@@ -60,28 +62,40 @@ def listed(
     news = sa.func.max(sa.case((~runs.c.scheduled | (runs.c.changed > 0), made)))
     at = sa.func.coalesce(news, sa.func.min(made))
     query = sa.select(GROUP, at).where(visible).group_by(GROUP).order_by(at.desc(), GROUP.desc())
-    query = query.having(sa.func.count(sa.case((matching, 1))) > 0)
     if after:
         moment, group = _parsed(after)
         query = query.having((at < moment) | ((at == moment) & (group > GROUP)))
-    page = database.rows(query.limit(limit))
+    waiting, step = database.rows(query), limit
+    found: list[Group] = []
+    # In growing steps, so that common words fill the page before most reports are looked at.
+    while waiting and len(found) < limit:
+        batch, waiting = waiting[:step], waiting[step:]
+        found += _matching(database, visible, matching, dict(batch))
+        step = min(4 * step, _MOST_AT_ONCE)
+    return found[:limit]
 
-    members = sa.select(GROUP, runs.c.id, runs.c.changed, matching).where(visible)
-    if limit is not None:
-        members = members.where(GROUP.in_([group for group, _ in page]))
-    sizes: dict[str, int] = {}
+
+def _matching(
+    database: Database,
+    visible: sa.ColumnElement[bool],
+    matching: sa.ColumnElement[bool],
+    moments: dict[str, datetime],
+) -> list[Group]:
+    members = sa.select(GROUP, runs.c.id, runs.c.changed, matching)
+    members = members.where(visible, GROUP.in_(moments)).order_by(runs.c.created_at, runs.c.id)
+    sizes: Counter[str] = Counter()
     newest: dict[str, str] = {}
     changes: dict[str, str] = {}
-    for group, run_id, changed, matches in database.rows(members.order_by(made, runs.c.id)):
-        sizes[group] = sizes.get(group, 0) + 1
+    for group, run_id, changed, matches in database.rows(members):
+        sizes[group] += 1
         if matches:
             newest[group] = run_id
         if changed:
             changes[group] = run_id
     return [
         Group(newest[group], sizes[group], changes.get(group), _place(moment, group))
-        for group, moment in page
-        if group in newest  # unless it was deleted between the two queries
+        for group, moment in moments.items()
+        if group in newest
     ]
 
 

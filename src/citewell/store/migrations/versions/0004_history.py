@@ -48,6 +48,8 @@ def upgrade() -> None:
             ("baseline_documents", "text"),
         ):
             op.execute(f"ALTER TABLE {table} ALTER COLUMN {column} SET STATISTICS 0")
+        # Compressed, they would be unpacked again for each word of a search.
+        op.execute("ALTER TABLE search_texts ALTER COLUMN words SET STORAGE EXTERNAL")
     _fill(op.get_bind(), texts)
     for name in ("extends", "group_id"):
         op.create_index(f"ix_runs_{name}", "runs", [name])
