@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
-from urllib.parse import urlsplit
 
 from pydantic import ValidationError
 from starlette.responses import Response
@@ -14,6 +13,9 @@ from citewell.settings import OIDC_SECRET, Settings
 from citewell.store.keys import Limits
 
 _RULE = re.compile(r"\*|(?:group|sub):.+|[^@\s:*]*@[^@\s*]+")
+_ENCRYPTED = re.compile(
+    r"(?:https://[\w.-]+|https?://(?:localhost|127\.0\.0\.1|\[::1\]))(?::\d{1,5})?(?:/\S*)?"
+)
 
 
 @dataclass(frozen=True)
@@ -128,8 +130,6 @@ def _limits(written: str) -> Limits:
 
 
 def _encrypted(variable: str, url: str) -> str:
-    parts = urlsplit(url)
-    local = parts.scheme == "http" and parts.hostname in ("localhost", "127.0.0.1", "::1")
-    if not (local or (parts.scheme == "https" and parts.hostname)):
+    if not _ENCRYPTED.fullmatch(url):
         raise UsageError(f"For signing in, {variable} must start with https://, or be on loopback.")
     return url
