@@ -57,7 +57,9 @@ def serve(capabilities: Capabilities, host: str, port: int, work: bool) -> None:
         site = re.findall(r"//(.+?)(?::\d+)?$", settings.public_url)
         rules = GateRules(
             hosts=None if public and not named else (*LOOPBACK, shown, *named, *site),
-            origins=tuple(origin.rstrip("/") for origin in settings.allow_origins),
+            origins=tuple(
+                o.rstrip("/") for o in (*settings.allow_origins, settings.public_url) if o
+            ),
             public=public,
             sign_in=sign_in,
         )
