@@ -25,6 +25,7 @@ from citewell.cli import (
 )
 from citewell.domain.errors import CitewellError, DiskFullError, UsageError, is_disk_full
 from citewell.domain.memory import lacks_memory
+from citewell.domain.threads import limit_pools
 
 app = typer.Typer(
     help="Deep research in which every sentence is tied to a quotation.",
@@ -61,6 +62,7 @@ app.add_typer(keys.app, name="keys")
 
 
 def main() -> None:
+    limit_pools()
     # Imports make millions of objects that never die, and collecting among them takes a second.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)

@@ -4,7 +4,6 @@ RapidOCR's models come in its wheel, so nothing is downloaded. `scans` says when
 """
 
 import math
-import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -17,6 +16,8 @@ from numpy.typing import NDArray
 from rapidocr import RapidOCR
 from rapidocr.ch_ppocr_rec import TextRecInput
 from rapidocr.utils.process_img import get_rotate_crop_image
+
+from citewell.domain.threads import cores
 
 Pixels = NDArray[Any]
 
@@ -72,7 +73,7 @@ def recognise(picture: Pixels) -> tuple[list[Phrase], int]:
         picture = cv2.rotate(picture, cv2.ROTATE_180)
         corner = np.array(picture.shape[1::-1], dtype=np.float32)
         boxes = [np.roll(corner - box, 2, axis=0) for box in boxes]
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as threads:
+    with ThreadPoolExecutor(min(cores(), 8)) as threads:
         readings = list(threads.map(lambda box: _read(_crop(picture, box)), boxes))
     slopes = [math.atan2(*(box[1] - box[0])[::-1]) for box in sorted(boxes, key=_width)[-15:]]
     cos, sin = (turn(median(slopes or [0.0])) for turn in (math.cos, math.sin))

@@ -6,7 +6,6 @@ Threads wait on their pipes, because a notebook's event loop on Windows cannot.
 
 import asyncio
 import json
-import os
 import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -19,6 +18,7 @@ from pydantic import BaseModel
 
 from citewell.domain.documents import Document
 from citewell.domain.errors import CitewellError, UnreadableError
+from citewell.domain.threads import cores
 from citewell.reading import worker
 from citewell.reading.readers import NoTextError, check_size
 
@@ -90,7 +90,7 @@ class ReaderPool:
         command: Sequence[str] = COMMAND,
     ) -> None:
         self._slots = asyncio.Semaphore(1)
-        self._more_slots = (workers or _cores()) - 1
+        self._more_slots = (workers or cores()) - 1
         self._deadline = deadline
         self._command = command
         self._running: set[_Process] = set()
@@ -199,9 +199,3 @@ class ReaderPool:
     async def _stop(self, process: _Process) -> None:
         await process.stop()
         self._running.discard(process)
-
-
-def _cores() -> int:
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

@@ -18,6 +18,7 @@ from queue import SimpleQueue
 from typing import BinaryIO
 
 from citewell.domain.errors import UnreadableError
+from citewell.domain.threads import limit_pools
 from citewell.reading import scans
 from citewell.reading.readers import MAX_BYTES, NoTextError, check_size, parse
 
@@ -33,6 +34,7 @@ def frame(payload: bytes) -> bytes:
 
 
 def main() -> None:
+    limit_pools()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     gc.freeze()  # or each long document would set off sweeps through all that was imported
     gc.set_threshold(50_000)
