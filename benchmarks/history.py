@@ -20,6 +20,7 @@ from citewell.store.search import searched
 from citewell.store.tables import runs, search_texts
 
 REPORT_WORDS, VOCABULARY = 1500, 50_000
+TRIES = 5
 OTHER_BYTES = 40_000  # the quotations and the body, which are stored with a report
 
 
@@ -64,12 +65,14 @@ def main() -> None:
             "an id": f"{count // 2:012x}",
         }
         for name, having in searches.items():
-            seconds = []
-            for _ in range(5):
+            seconds, cpu = [], time.process_time()
+            for _ in range(TRIES):
                 began = time.perf_counter()
                 page, _ = store.grouped("", having, 50)
                 seconds.append(time.perf_counter() - began)
-            print(f"{name:20}{statistics.median(seconds) * 1000:6.0f} ms  {len(page)} groups")
+            cpu = (time.process_time() - cpu) / TRIES  # which leaves out Postgres's own
+            median = statistics.median(seconds)
+            print(f"{name:20}{median * 1000:6.0f} ms{cpu * 1000:6.0f} ms CPU  {len(page)} groups")
 
 
 if __name__ == "__main__":
