@@ -1,6 +1,8 @@
 """Deleting runs, uploads and collections, so that their text is gone and so is the space."""
 
 import json
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -50,8 +52,7 @@ def delete_run(store: Store, run_id: str, with_uploads: bool = False) -> list[Up
 
     store.delete(run_id)
     going = [u for u in own if not u.shared and (with_uploads or u.name == PASTED)]
-    for upload in going:
-        Uploads(database).delete(owner, upload.id)
+    _delete_uploads(store, owner, [upload.id for upload in going])
     _drop_messages(store, run_id)
     database.compact()
 
@@ -78,9 +79,8 @@ def delete_collection(store: Store, owner: str, called: str, with_uploads: bool 
     collection = collections.get(owner, called)
     collections.delete(owner, collection.id)
     elsewhere = {file.upload for other in collections.all(owner) for file in other.files}
-    for file in collection.files if with_uploads else ():
-        if file.upload not in elsewhere:
-            Uploads(store.database).delete(owner, file.upload)
+    if with_uploads:
+        _delete_uploads(store, owner, {file.upload for file in collection.files} - elsewhere)
     store.database.compact()
     prune_indexes(store)
 
@@ -88,6 +88,12 @@ def delete_collection(store: Store, owner: str, called: str, with_uploads: bool 
 def prune_indexes(store: Store) -> None:
     """At once on this machine. The others follow by themselves: see `indexing.py`."""
     CollectionIndexes(store.home, store.database).prune({})
+
+
+def _delete_uploads(store: Store, owner: str, upload_ids: Iterable[str]) -> None:
+    for upload_id in upload_ids:
+        with suppress(NotFoundError):  # another request has just deleted it
+            Uploads(store.database).delete(owner, upload_id)
 
 
 def _drop_messages(store: Store, run_id: str) -> None:

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "0006"
+REVISION = "0007"
 
 metadata = sa.MetaData()
 
@@ -58,8 +58,8 @@ documents = sa.Table(
     "documents",
     metadata,
     _run_id(),
-    sa.Column("url_hash", sa.String(64), primary_key=True, index=True),
-    sa.Column("sha256", sa.String(64), nullable=False),
+    sa.Column("url_hash", sa.String(64), primary_key=True),
+    sa.Column("sha256", sa.String(64), nullable=False, index=True),
     sa.Column("details", sa.JSON, nullable=False),
     sa.Column("text", sa.Text, nullable=False),
 )
@@ -185,6 +185,8 @@ uploads = sa.Table(
     # The hashes under which `parts` has its bytes, and the JSON of the document read in them.
     sa.Column("sha256", sa.String(64), nullable=False, server_default="", index=True),
     sa.Column("reading", sa.String(64), nullable=False, server_default="", index=True),
+    # As in `documents`, where it finds the runs that hold its text.
+    sa.Column("text_sha256", sa.String(64), nullable=False, server_default=""),
 )
 
 parts = sa.Table(

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 import sqlalchemy as sa
 
-from citewell.domain.documents import UPLOAD, Document, Frozen
+from citewell.domain.documents import UPLOAD, Document, Frozen, sha256
 from citewell.domain.errors import NotFoundError, UsageError
 from citewell.store import parts
 from citewell.store.database import Database, take_turn
@@ -49,13 +49,15 @@ class Uploads:
         file = io.BytesIO(data) if isinstance(data, bytes) else data
         read = io.BytesIO(document.__pydantic_serializer__.to_json(document))
         digest, reading = parts.digest_of(file), parts.digest_of(read)
-        row = {"id": secrets.token_hex(8), "name": name, "size": file.seek(0, io.SEEK_END)}
+        size = file.seek(0, io.SEEK_END)
+        row = {"id": secrets.token_hex(8), "name": name, "size": size}
+        row["text_sha256"] = sha256(document.text)
 
         def work(connection: sa.Connection) -> Upload:
             take_turn(connection, TURN)
             if known := _renew(connection, owner, name, digest):
                 return known
-            _require_room(connection, owner, file.seek(0, io.SEEK_END))
+            _require_room(connection, owner, size)
             parts.put(connection, digest, file)
             parts.put(connection, reading, read)
             adding = uploads.insert().values(owner=owner, sha256=digest, reading=reading, **row)

@@ -5,12 +5,10 @@ from collections import defaultdict
 import sqlalchemy as sa
 
 from citewell.domain.documents import UPLOAD, sha256
-from citewell.store.collections import Collections, url_of
+from citewell.store.collections import Collections
 from citewell.store.database import Database
-from citewell.store.tables import documents, runs
+from citewell.store.tables import documents, runs, uploads
 from citewell.store.uploads import Upload, Uploads
-
-_AT_ONCE = 5000  # well within either database's limit on parameters
 
 
 class UsedUpload(Upload):
@@ -21,20 +19,20 @@ class UsedUpload(Upload):
 def used_uploads(database: Database, owner: str) -> list[UsedUpload]:
     """Newest first."""
     held = Uploads(database).all(owner)
-    by_hash = {sha256(upload.url): upload.id for upload in held}
     names: defaultdict[str, list[str]] = defaultdict(list)
     for collection in Collections(database).all(owner):
         for file in collection.files:
-            by_hash[sha256(url_of(collection.id, file.name))] = file.upload
             names[file.upload].append(collection.name)
 
     readers: defaultdict[str, set[str]] = defaultdict(set)
-    hashes = list(by_hash)
-    for start in range(0, len(hashes), _AT_ONCE):
-        among = documents.c.url_hash.in_(hashes[start : start + _AT_ONCE])
-        query = sa.select(documents.c.run_id, documents.c.url_hash).join(runs)
-        for run_id, url_hash in database.rows(query.where(among, runs.c.owner == owner)):
-            readers[by_hash[url_hash]].add(run_id)
+    by_url = {sha256(upload.url): upload.id for upload in held}
+    same_text = sa.select(documents.c.run_id, documents.c.url_hash, uploads.c.id).join_from(
+        uploads, documents, documents.c.sha256 == uploads.c.text_sha256
+    )
+    same_text = same_text.join(runs).where(uploads.c.owner == owner, runs.c.owner == owner)
+    for run_id, url_hash, upload_id in database.rows(same_text):
+        # A collection's URL does not say which upload it stood for, so the text decides.
+        readers[by_url.get(url_hash, upload_id)].add(run_id)
     audited = runs.c.options["audit"].as_string()
     checks = sa.select(runs.c.id, audited).where(runs.c.owner == owner, audited.startswith(UPLOAD))
     for run_id, url in database.rows(checks):
