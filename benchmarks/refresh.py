@@ -1,11 +1,11 @@
 """Whether a refresh flags what matters in a changed source, and nothing else.
 
-    python benchmarks/refresh.py --additions held_out [--model NAME]
+    python benchmarks/refresh.py --additions held_out_3 [--model NAME]
     python benchmarks/refresh.py --docs PYTHON_HTML
 
 With --additions, each document of data/refresh_additions.json is asked about with no language
 model. It then gains one correction or update, or one harmless addition, and the report is
-refreshed with --model. The rules were made with the set "tuning"; "held_out" has other domains.
+refreshed with --model. docs/refresh.md says which sets were used to make the rules.
 
 With --docs, each page is saved as text and asked about, so that a digest quotes the sentence which
 holds the first fragment. The fragment is then replaced by the second or the third.

@@ -55,7 +55,10 @@ def test_a_paused_run_resumes_with_only_the_writer_and_the_judge_left_to_call(ru
 @pytest.mark.parametrize("kind", ["report", "table"])
 def test_a_run_can_be_refreshed(runs, model, kind):
     model(world.script())
-    assert {c.change for c in Researcher().refresh(runs[kind]["id"]).changes} == {"confirmed"}
+    new = Researcher().refresh(runs[kind]["id"])
+    # Their sources are uploads, of which there is no new version.
+    assert {change.change for change in new.changes} == {"unreachable"}
+    assert [s.text for s in new.statements] == [s["text"] for s in runs[kind]["statements"]]
 
 
 @pytest.mark.parametrize("kind", ["report", "table", "paused"])

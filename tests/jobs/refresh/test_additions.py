@@ -116,7 +116,9 @@ def test_the_judge_decides_in_one_call_for_the_changed_source(written, docs):
     assert (kinds(new), new.problems) == (["confirmed"] * 2, [])
 
 
-@pytest.mark.parametrize("reply", [{"additions": []}, weighing(corrects=[7]), "Nothing has changed."])
+@pytest.mark.parametrize(
+    "reply", [{"additions": []}, weighing(corrects=[7]), "Nothing has changed."]
+)
 def test_a_judge_that_does_not_answer_gives_no_all_clear(written, docs, reply):
     old, standin = written
     standin.script = world.script(additions=reply)

@@ -72,6 +72,19 @@ def test_a_digest_tells_edits_of_fact_from_edits_of_wording(docs, cli, old, new,
         assert stored[quote.start : quote.end] == quote.text
 
 
+def test_like_sentences_do_not_make_up_for_an_edited_one(tmp_path):
+    lines = [
+        "mean: A read-only property for the arithmetic mean of a normal distribution.",
+        "stdev: A read-only property for the standard deviation of a normal distribution.",
+        "variance: A read-only property for the variance of a normal distribution. "
+        "Equal to the square of the standard deviation.",
+    ]
+    (file := tmp_path / "api.txt").write_text(text := "\n\n".join(lines))
+    old = Researcher(docs=[file], model="none").ask(lines[1])
+    file.write_text(text.replace("stdev: A read-only", "stdev: A writable"))
+    assert "changed" in kinds(Researcher().refresh(old.id))
+
+
 def test_a_new_source_is_quoted_and_may_contradict(written, docs):
     old, standin = written
     audit = "The Marlow Point tidal plant produced 377 gigawatt-hours of electricity in 2024."

@@ -211,7 +211,9 @@ class Comparer:
             self._tables[quote.url] = TableReading(old, new)
         return self._tables[quote.url].find(quote)
 
-    async def _said(self, claim: Claim, quotes: Sequence[Span]) -> Judgement:
+    async def _said(
+        self, claim: Claim, quotes: Sequence[Span], verbatim: bool = False
+    ) -> Judgement:
         """Against what its quotes have become, and failing that against the whole sources."""
         became = [span for quote in quotes for span in self._became(quote)]
         documents = [self._now[url].document for url in dict.fromkeys(q.url for q in quotes)]
@@ -220,7 +222,11 @@ class Comparer:
             [near] = await self._verifier.check([(claim, [*map(self._excerpt, became)])])
             if near.verdict in ("supported", "contradicted"):
                 return near
-        [anywhere] = await self._verifier.check([(claim, [*map(Excerpt.whole, documents)])])
+        wider = [*map(Excerpt.whole, documents)]
+        if verbatim and became:
+            # It may have been split in two. Older sentences like it cannot make up for its edit.
+            wider = [self._excerpt(line.span) for line in self._differences[quotes[0].url].gained]
+        [anywhere] = await self._verifier.check([(claim, wider)])
         if anywhere.verdict == "supported":
             return anywhere
         if near and near.verdict != "unchecked":
@@ -237,7 +243,9 @@ class Comparer:
             if moved := self._moved(span):
                 found.append(Judgement("supported", 1.0, "", [moved]))
             else:
-                found.append(await self._said(Claim(text[span.start : span.end]), [span]))
+                found.append(
+                    await self._said(Claim(text[span.start : span.end]), [span], verbatim=True)
+                )
         worst = next((each for each in found if each.verdict != "supported"), found[0])
         spans = [span for each in found for span in each.quotes]
         if spans:
