@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 import threading
@@ -5,6 +6,8 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from standins import files, world
+from standins.deployment import frames
 from standins.world import QUESTION
 
 from citewell.domain.errors import UsageError
@@ -14,6 +17,13 @@ from citewell.service.capabilities import Capabilities
 from citewell.service.requests import Research
 from citewell.store.keys import Limits
 from citewell.store.runs import Store
+
+# Valid ones, so that a refusal is not for the body.
+BODIES = {
+    "watch": {"every": "1d"},
+    "edits": {"statement": "s1", "remove": True, "revision": 1},
+    "shares": {"link": True},
+}
 
 
 @pytest.fixture(scope="module")
@@ -62,6 +72,68 @@ def test_each_key_sees_only_its_own(client):
     ]
     assert {reply.status_code for reply in replies} == {404}
     assert bob.get("/api/research").json()["runs"] == bob.get("/api/documents").json() == []
+
+
+def test_a_reader_sees_a_shared_report_and_can_do_nothing_else(deployed, client):
+    server, _ = deployed
+    ada, bob, eve = client(), client(), client()
+    pdf = files.pdf([files.column(world.PLANT[1])])
+    upload = ada.post("/api/documents?name=plant.pdf", content=pdf).json()["id"]
+    run = ada.start(topic=QUESTION, model="none", uploads=[upload])
+    report, path = ada.result(run), f"/api/research/{run}"
+    other, bobs_id = ada.start(topic="Other?", model="none"), bob.get("/api/me").json()["key"]["id"]
+    ada.events(other)
+
+    granted = ada.post(f"{path}/shares", json={"key": bobs_id}).json()
+    link = ada.post(f"{path}/shares", json={"link": True}).json()
+    assert link["link"] == f"{ada.url}/#/shared/{run}/{link['secret']}"
+    guest = server.client(link["secret"])
+    assert [each["id"] for each in bob.get("/api/shared").json()] == [run]
+    reading = ("state", "shared", "sources/1", "sources/1/pages/1", "export?format=zip")
+    for reader in (bob, guest):
+        assert [reader.get(f"{path}/{route}").status_code for route in reading] == [200] * 5
+        assert reader.get(f"/api/research/{other}/state").status_code in (403, 404)
+    assert {eve.get(f"{path}/{route}").status_code for route in reading} == {404}
+
+    # Every route there is, so that one which is added later is closed unless it is listed here.
+    open_ = {"state", "export", "annotated", "sources/1", "sources/1/pages/1"}
+    for route, methods in ada.get("/openapi.json").json()["paths"].items():
+        address = re.sub(r"{\w+}", "1", route.replace("{thread_id}", run))
+        address = address.replace("shares/1", f"shares/{link['id']}")
+        for method in methods if route.startswith(("/api", "/metrics")) else ():
+            if method != "get" or address.removeprefix(f"{path}/") not in open_:
+                body = BODIES.get(address.rpartition("/")[2], {})
+                assert guest.request(method, address, json=body).status_code == 403, route
+                if run in address:
+                    assert bob.request(method, address, json=body).status_code == 404, route
+    assert guest.post("/mcp", json={}).status_code == guest.get(f"{path}/view").status_code == 403
+    assert bob.post("/api/research", json={"topic": "More?", "follow": run}).status_code == 404
+    assert ada.state(run) == report
+
+    assert guest.get(f"/%23/shared/{run}/{link['secret']}").status_code == 404
+    assert link["secret"] not in server.log + ada.get(f"{path}/shares").text
+    for share, reader, status in ((granted, bob, 404), (link, guest, 401)):
+        assert ada.delete(f"{path}/shares/{share['id']}").status_code == 204
+        assert {reader.get(f"{path}/{route}").status_code for route in reading} == {status}
+
+
+@pytest.mark.parametrize("ending", ["revoke", "replace"])
+def test_a_keys_streams_end_with_it(deployed, ending, scripted):
+    server, keys = deployed
+    key_id, secret = keys.create("ada", Limits())
+    free, script = threading.Event(), scripted.script
+    scripted.script = lambda call: free.wait(60) and script(call)
+    run = server.client(secret).start(topic=QUESTION)
+    with server.client(secret).stream("GET", f"/api/research/{run}/events") as stream:
+        told = frames(stream.iter_lines())
+        first = next(told)
+        getattr(keys, ending)(key_id)
+        free.set()
+        *earlier, last = [first, *told]
+    assert (last.event, last.id) == ("error", earlier[-1].id)
+    assert "no longer valid" in last.data["message"] and "draft" not in {f.event for f in earlier}
+    assert server.client(secret).get("/api/research").status_code == 401
+    assert server.client(keys.replace(key_id)).events(run, last.id)[-1].event == "done"
 
 
 def refused(reply, words):

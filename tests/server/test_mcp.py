@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 import sys
@@ -8,7 +9,7 @@ import httpx2
 import pytest
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
-from standins.deployment import Process
+from standins.deployment import Process, until
 from standins.world import QUESTION
 
 from citewell.store.keys import Limits
@@ -61,3 +62,26 @@ async def test_start_then_poll_over_http_under_the_servers_keys(docs, tmp_path):
         assert "412" in result["statements"][0]["quotes"][0]["text"]
         async with connect(bob) as client:
             assert (await client.call_tool("result", {"run_id": result["id"]})).is_error
+            shares = f"/api/research/{result['id']}/shares"
+            server.client(ada).post(shares, json={"key": "bob"}).raise_for_status()
+            assert (await call(client, "result", run_id=result["id"]))["status"] == "done"
+
+
+async def test_searches_are_charged_and_a_wait_ends_with_its_key(tavily, pages, tmp_path):
+    search = tavily(lambda query: [f"{pages.url}/plant"])
+    arguments = ("mcp", "--http", "--port", 0, "--search", "tavily", "--no-worker")
+    with closing(Store(tmp_path / "home")) as store, Process(*arguments) as server:
+        key_id, secret = store.keys.create("ada", Limits(searches=1))
+        http = httpx2.AsyncClient(headers={"Authorization": f"Bearer {secret}"}, timeout=60)
+        address = f"{server.client().url}/mcp"
+        async with Client(streamable_http_client(address, http_client=http)) as client:
+            await call(client, "search", query="tidal power")
+            second = await client.call_tool("search", {"query": "salmon"})
+            assert "1 searches for today" in second.content[0].text and len(search.queries) == 1
+
+            store.keys.limit(key_id, Limits())
+            waiting = asyncio.create_task(client.call_tool("ask", {"question": QUESTION}))
+            await asyncio.to_thread(until, store.summaries)
+            store.keys.revoke(key_id)
+            ended = await waiting
+            assert ended.is_error and "no longer valid" in ended.content[0].text
