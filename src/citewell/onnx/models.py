@@ -15,9 +15,10 @@ from citewell.domain.report import Problem
 from citewell.onnx import catalogue, preparation
 from citewell.onnx.catalogue import HubModel, HubUnreachableError, ModelError
 from citewell.onnx.runtime import Embedder, Entailment, MultilingualEmbedder, Reranker
+from citewell.onnx.session import Model
 from citewell.settings import PREFIX, Settings
 
-Loader = Callable[[str, Path, Path], Any]
+Loader = Callable[[Model], Any]
 
 _loading: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
 
@@ -58,12 +59,25 @@ class LocalModels:
     """Each model is None when it is turned off, or when `problems` says why it is missing."""
 
     def __init__(self, settings: Settings, on_progress: OnProgress) -> None:
-        self.problems: list[Problem] = []
+        self._problems: list[Problem] = []
         self._settings = settings
         self.on_progress = on_progress
         self._locks: defaultdict[_Role, threading.Lock] = defaultdict(threading.Lock)
         self._loaded: dict[_Role, Any] = {}
         self._outage: HubUnreachableError | None = None
+
+    @property
+    def problems(self) -> list[Problem]:
+        loaded = filter(None, list(self._loaded.values()))
+        setbacks = dict.fromkeys(model.network.session.setback for model in loaded)
+        fix = f"Check its build and driver, or set {PREFIX}ACCELERATOR=none"
+        return self._problems + [
+            Problem(
+                kind="accelerator_unavailable",
+                message=f"The accelerator {setback}, so a local model ran on the CPU. {fix}.",
+            )
+            for setback in filter(None, setbacks)
+        ]
 
     def embedder(self, multilingual: bool = False) -> Embedder | None:
         embedder: Embedder | None = self._get(_MULTILINGUAL_EMBEDDER if multilingual else _EMBEDDER)
@@ -96,7 +110,7 @@ class LocalModels:
         folder = Path(name).expanduser()
         try:
             if folder.is_dir():
-                return _open(role.loader, folder.resolve())
+                return self._open(role, folder.resolve())
             if folder.is_absolute() or name.startswith("."):
                 raise ModelError("there is no such folder", "Check the path")
             return self._from_hub(role, self._named(role, name))
@@ -104,7 +118,7 @@ class LocalModels:
             advice = _advice(role, error)
         what = role.name.replace("_", " ")
         message = f"The {what} {name} is not available, so {role.without}: {advice}."
-        self.problems.append(Problem(kind="model_unavailable", message=message))
+        self._problems.append(Problem(kind="model_unavailable", message=message))
         return None
 
     def _named(self, role: _Role, name: str) -> HubModel:
@@ -119,7 +133,7 @@ class LocalModels:
         folder = preparation.location(model, self._settings.cache)
         if folder.exists():
             try:
-                return _open(role.loader, folder, key=folder.name)
+                return self._open(role, folder, key=folder.name)
             except ModelError as error:
                 damaged = preparation.is_damaged(folder)
                 if damaged is None:
@@ -128,7 +142,7 @@ class LocalModels:
                     raise ModelError(str(error), "Its files are intact, and were kept") from None
                 shutil.rmtree(folder)
                 message = f"The cached {role.name} in {folder} was damaged, and was discarded."
-                self.problems.append(Problem(kind="cache_rebuilt", message=message))
+                self._problems.append(Problem(kind="cache_rebuilt", message=message))
         if self._outage:
             raise self._outage
         try:
@@ -136,7 +150,10 @@ class LocalModels:
         except HubUnreachableError as error:
             self._outage = error
             raise
-        return _open(role.loader, folder, key=folder.name)
+        return self._open(role, folder, key=folder.name)
+
+    def _open(self, role: _Role, folder: Path, key: str | None = None) -> Any:
+        return _open(role.loader, folder, key, self._settings.accelerator)
 
 
 def _advice(role: _Role, error: Exception) -> str:
@@ -150,14 +167,14 @@ def _advice(role: _Role, error: Exception) -> str:
     return f"{_first_line(error)}. Try again"
 
 
-def _open(loader: Loader, folder: Path, key: str | None = None) -> Any:
-    graph = preparation.graph_in(folder)
+def _open(loader: Loader, folder: Path, key: str | None, accelerator: str) -> Any:
+    graph, prepared = preparation.graph_in(folder), key is not None
     try:
         status = graph.stat()
         # Stored vectors carry the key, so it has to change when the user replaces the file.
         key = key or f"{folder.name}:{status.st_size}:{status.st_mtime_ns}"
         with _loading[graph]:  # or runs that start together would each load a copy
-            return _shared(loader, key, graph, folder)
+            return _shared(loader, Model(key, graph, folder, accelerator, prepared))
     except Exception as error:  # onnxruntime and tokenizers raise bare Exception
         if lacks_memory(error):
             raise MemoryError from error
@@ -165,8 +182,8 @@ def _open(loader: Loader, folder: Path, key: str | None = None) -> Any:
 
 
 @lru_cache(maxsize=8)
-def _shared(loader: Loader, key: str, graph: Path, folder: Path) -> Any:
-    return loader(key, graph, folder)
+def _shared(loader: Loader, model: Model) -> Any:
+    return loader(model)
 
 
 def _first_line(error: Exception) -> str:

@@ -1,14 +1,17 @@
 """Runs transformer encoders on ONNX Runtime."""
 
+import ctypes
 import json
-import os
+import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+
+from citewell.domain.threads import cores
+from citewell.onnx.session import Model, Session
 
 Floats = NDArray[np.float32]
 Text = str | tuple[str, str]
@@ -19,27 +22,25 @@ CHARACTERS_PER_TOKEN = 16
 
 @cache
 def _workers() -> ThreadPoolExecutor:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return ThreadPoolExecutor(min(cores or 1, 8), thread_name_prefix="citewell-onnx")
+    return ThreadPoolExecutor(min(cores(), 8), thread_name_prefix="citewell-onnx")
+
+
+def _release_freed_memory() -> None:
+    """Loading frees about as much as it keeps, and glibc would hold on to all of that."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 class Network:
     """An ONNX graph and its tokenizer. Any number of threads may use it."""
 
-    def __init__(self, graph: Path, tokenizer: Path, max_tokens: int) -> None:
-        # Official builds report to Microsoft unless this is set before they are imported.
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
+    def __init__(self, model: Model, max_tokens: int) -> None:
         from tokenizers import Tokenizer, Truncation
 
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 4  # errors are raised, and need not be printed as well
-        self._session = onnxruntime.InferenceSession(
-            str(graph), options, providers=["CPUExecutionProvider"]
-        )
-        self._inputs = [entry.name for entry in self._session.get_inputs()]
-        self._tokenizer = Tokenizer.from_file(str(tokenizer)).compile()
+        self.session = Session(model)
+        _release_freed_memory()
+        self._tokenizer = Tokenizer.from_file(str(model.folder / "tokenizer.json")).compile()
+        _release_freed_memory()
         self._truncation = Truncation(max_length=max_tokens)
         self._max_characters = max_tokens * CHARACTERS_PER_TOKEN
 
@@ -62,8 +63,8 @@ class Network:
             "attention_mask": encoding.attention_mask,
             "token_type_ids": encoding.type_ids,
         }
-        feed = {name: np.array([columns[name]], dtype=np.int64) for name in self._inputs}
-        return np.asarray(self._session.run(None, feed)[0][0], dtype=np.float32)
+        feed = {name: np.array([columns[name]], dtype=np.int64) for name in self.session.inputs}
+        return np.asarray(self.session.run(feed)[0])
 
     def _clip(self, text: str) -> str:
         # Lone surrogates, as in undecodable arguments, are not text to the tokenizer.
@@ -75,21 +76,21 @@ class Embedder:
 
     max_tokens = 256
 
-    def __init__(self, key: str, graph: Path, folder: Path) -> None:
-        self.key = key
-        self._network = Network(graph, folder / "tokenizer.json", self.max_tokens)
-        pooling = folder / "1_Pooling" / "config.json"
+    def __init__(self, model: Model) -> None:
+        self.key = model.key
+        self.network = Network(model, self.max_tokens)
+        pooling = model.folder / "1_Pooling" / "config.json"
         self._first_token = pooling.exists() and json.loads(pooling.read_bytes()).get(
             "pooling_mode_cls_token"
         )
-        (sample,) = self._network.run(["sample"])
+        (sample,) = self.network.run(["sample"])
         self._width = sample.shape[-1]
         if self._width < 16:
             raise ValueError("it gives scores, not vectors")
 
     def embed(self, texts: Sequence[str]) -> Floats:
         vectors = np.zeros((len(texts), self._width), dtype=np.float32)
-        for row, output in enumerate(self._network.run(texts)):
+        for row, output in enumerate(self.network.run(texts)):
             tokens = np.atleast_2d(output)
             vector = tokens[0] if self._first_token else tokens.mean(axis=0)
             vectors[row] = vector / max(float(np.linalg.norm(vector)), 1e-9)
@@ -103,37 +104,37 @@ class MultilingualEmbedder(Embedder):
 class Reranker:
     """Reads a query and a text together, and gives the log-odds that the text answers it."""
 
-    def __init__(self, key: str, graph: Path, folder: Path) -> None:
-        self.key = key
-        self._network = Network(graph, folder / "tokenizer.json", max_tokens=320)
-        (sample,) = self._network.run([("sample", "sample")])
+    def __init__(self, model: Model) -> None:
+        self.key = model.key
+        self.network = Network(model, max_tokens=320)
+        (sample,) = self.network.run([("sample", "sample")])
         if sample.shape not in ((), (1,), (2,)):
             raise ValueError("it does not give one score for a pair of texts")
 
     def logits(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
-        outputs = self._network.run(pairs)
+        outputs = self.network.run(pairs)
         return [float(out[1] - out[0] if out.size == 2 else out.item()) for out in outputs]
 
 
 class Entailment:
     """Reads a premise and a claim, and says how likely the one entails or contradicts the other."""
 
-    def __init__(self, key: str, graph: Path, folder: Path) -> None:
-        self.key = key
-        self._network = Network(graph, folder / "tokenizer.json", max_tokens=512)
-        labels = json.loads((folder / "config.json").read_bytes())["id2label"]
+    def __init__(self, model: Model) -> None:
+        self.key = model.key
+        self.network = Network(model, max_tokens=512)
+        labels = json.loads((model.folder / "config.json").read_bytes())["id2label"]
         places = {name.lower()[:6]: int(number) for number, name in labels.items()}
         # Checkers with two outputs seldom name them. By custom the second means support.
         self._entails = places.get("entail", places.get("suppor", 1 if len(labels) == 2 else -1))
         self._contradicts = places.get("contra", places.get("refute"))
-        (sample,) = self._network.run([("sample", "sample")])
+        (sample,) = self.network.run([("sample", "sample")])
         if sample.shape != (len(labels),) or self._entails < 0:
             raise ValueError("its config.json names no output as entailment")
 
     def chances(self, pairs: Sequence[tuple[str, str]]) -> list[tuple[float, float]]:
         """For each premise and claim: the probability of entailment, and of contradiction."""
         found = []
-        for logits in self._network.run(pairs):
+        for logits in self.network.run(pairs):
             odds = np.exp(logits - logits.max())
             odds /= odds.sum()
             against = 0.0 if self._contradicts is None else float(odds[self._contradicts])

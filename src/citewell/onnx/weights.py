@@ -57,7 +57,7 @@ def quantise(model: onnx.ModelProto) -> None:
         node.input[1:] = [part.name for part in parts]
     model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
     _quantise_vocabulary(graph)
-    _drop_unused(graph)
+    drop_unused(graph)
 
 
 def _quantise_vocabulary(graph: onnx.GraphProto) -> None:
@@ -95,7 +95,7 @@ def _inputs(node: onnx.NodeProto) -> Iterator[str]:
             yield from _inputs(inner)
 
 
-def _drop_unused(graph: onnx.GraphProto) -> None:
+def drop_unused(graph: onnx.GraphProto) -> None:
     used = {output.name for output in graph.output}
     for position in reversed(range(len(graph.node))):
         if used.isdisjoint(graph.node[position].output):
