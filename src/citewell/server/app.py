@@ -80,7 +80,7 @@ def application(service: Service, feed: Feed, rules: GateRules) -> FastAPI:
         app.include_router(module.router)
     app.state.sign_in = rules.sign_in
     if rules.sign_in:
-        app.include_router(sign_in.router(rules.sign_in))
+        app.include_router(sign_in.router(rules.sign_in, service))
     app.include_router(collections.router)
     app.mount("/static/report", pages.report_static)
     app.mount("/static", pages.static)

@@ -14,9 +14,9 @@ from jinja2 import Environment, PackageLoader
 from citewell.domain.documents import sha256
 from citewell.domain.errors import ServiceError
 from citewell.report.escaping import plain
-from citewell.server.routing import Runs
 from citewell.server.sign_in.provider import CALLBACK, Attempt, Provider
 from citewell.server.sign_in.rules import SignInRules, verified_email
+from citewell.service.actions import Service
 from citewell.store.runs import Store
 from citewell.store.sessions import Sessions
 
@@ -26,7 +26,7 @@ logger = logging.getLogger(__name__)
 _templates = Environment(loader=PackageLoader("citewell.server"), autoescape=True)
 
 
-def router(rules: SignInRules) -> APIRouter:
+def router(rules: SignInRules, service: Service) -> APIRouter:
     routes, provider = APIRouter(include_in_schema=False), Provider(rules)
 
     @routes.get("/auth/sign-in")
@@ -42,7 +42,7 @@ def router(rules: SignInRules) -> APIRouter:
 
     @routes.get(CALLBACK)
     async def finish(
-        request: Request, service: Runs, state: str = "", code: str = "", error: str = ""
+        request: Request, state: str = "", code: str = "", error: str = ""
     ) -> Response:
         if not (attempt := _attempt(request.cookies.get(rules.attempt_cookie.name, ""), state)):
             return _refusal(400, "This sign-in took too long, or began in another tab or browser.")

@@ -10,7 +10,9 @@ export function offerToShare(state, menu, signal) {
   const [form, list, made, refusal] = ["form", "ul", "[data-made]", ".refusal"].map((name) => menu.querySelector(name));
   let linked; // the id of the link that is shown
   menu.hidden = !["done", "partial", "no_evidence"].includes(state.status);
-  menu.querySelector("[data-with]").hidden = document.body.dataset.keys !== "true";
+  const keyless = document.body.dataset.keys !== "true";
+  menu.querySelector("[data-with]").hidden = keyless;
+  form.querySelector(".primary").disabled = keyless; // or Enter in the link would press it
 
   async function load() {
     const shares = await get(path, { signal });
