@@ -33,7 +33,7 @@ def uploads_of(store: Store, run_id: str) -> list[UploadOfRun]:
     """Those that the run has read or checked, and that are still stored."""
     owner = store.database.value(sa.select(runs.c.owner).where(runs.c.id == run_id))
     return [
-        UploadOfRun(**dict(upload) | {"runs": [each for each in upload.runs if each != run_id]})
+        UploadOfRun.model_validate(dict(upload) | {"runs": sorted({*upload.runs} - {run_id})})
         for upload in used_uploads(store.database, owner or "")
         if run_id in upload.runs
     ]

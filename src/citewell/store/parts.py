@@ -3,7 +3,8 @@
 import hashlib
 from collections.abc import Iterable
 from functools import partial
-from typing import BinaryIO
+from io import BufferedIOBase
+from typing import BinaryIO, cast
 
 import sqlalchemy as sa
 
@@ -14,7 +15,7 @@ PART_BYTES = 2**20
 
 def digest_of(file: BinaryIO) -> str:
     file.seek(0)
-    return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+    return hashlib.file_digest(cast(BufferedIOBase, file), "sha256").hexdigest()
 
 
 def put(connection: sa.Connection, digest: str, file: BinaryIO) -> None:

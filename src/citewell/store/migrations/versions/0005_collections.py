@@ -55,8 +55,8 @@ def upgrade() -> None:
 
 def _move_to(parts: sa.Table, connection: sa.Connection) -> None:
     """One upload at a time, for all of them may not fit in memory."""
-    columns = map(sa.column, ("id", "sha256", "reading", "document"))
-    uploads = sa.table("uploads", *columns, sa.column("data", sa.LargeBinary))
+    plain = ("id", "sha256", "reading", "document")
+    uploads = sa.table("uploads", *map(sa.column, plain), sa.column("data", sa.LargeBinary))
     stored: set[str] = set()
 
     def keep(data: bytes) -> str:
