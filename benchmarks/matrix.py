@@ -2,7 +2,7 @@
 
     python benchmarks/matrix.py filings --data FOLDER --model NAME [-o FILE]
     python benchmarks/matrix.py peps --data FOLDER --model NAME [-o FILE]
-    python benchmarks/matrix.py scale --docs PYTHON_HTML
+    python benchmarks/matrix.py scale --docs POSTGRES_HTML
 
 FOLDER has filings/pdfs, from patronus-ai/financebench, and peps, from python/peps. The filings'
 figures below are model-labelled, from the PDFs as pdftotext gives them. A PEP's header is its own
@@ -134,9 +134,9 @@ def scale(options, scratch):
     from standins.models import Model
     from standins.server import Server
 
-    # By size, so that every tenth is a fair sample of them all.
-    pages = [p for p in options.docs.rglob("*.html") if "genindex" not in p.name]
-    pages = sorted(pages, key=lambda page: page.stat().st_size)[:500]
+    # The middle 500 by size, of which every tenth is a fair sample.
+    pages = sorted(options.docs.rglob("*.html"), key=lambda page: page.stat().st_size)
+    pages = pages[len(pages) // 2 - 250 :][:500]
     model, found = Model(scripted), []
     with Server(model) as server:
         os.environ |= {"OPENAI_API_KEY": model.key, "OPENAI_BASE_URL": f"{server.url}/v1"}

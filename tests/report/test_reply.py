@@ -4,6 +4,7 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
+from citewell.checking.calculations.calculator import Calculator
 from citewell import Document, Passage
 from citewell.report import escaping
 from citewell.report.citations import Citations
@@ -162,3 +163,11 @@ def test_a_bold_opening_leaves_a_shared_citation_to_the_next_sentence(written, s
     documents = {p.url: Document(url=p.url, title="T", text=p.text) for p in EVIDENCE.values()}
     blocks = Citations(documents, pending=True).blocks(read_draft(written, EVIDENCE))
     assert markdown(blocks).strip() == shown
+
+
+def test_one_tag_at_its_end_lets_a_paragraph_work_with_its_own_assumptions():
+    said = "With 4 workers at 250 each, expect {= 4 * 250 | lines, 0}. Count them."
+    estimate, _ = read_draft(f"{said} [J]", {}, calculator=Calculator({}))[0].sentences
+    assert (estimate.text[-19:], estimate.kind) == ("expect 1,000 lines.", "judgement")
+    untagged, _ = read_draft(said, {}, calculator=Calculator({}))[0].sentences
+    assert untagged.calculation.fault

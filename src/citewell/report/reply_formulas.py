@@ -22,7 +22,7 @@ _FORMULA = re.compile(
     re.MULTILINE,
 )
 _NAMED = re.compile(r"\{+\s*[A-Za-z_]\w*\s*=")
-_OWN = re.compile(r"[^\[]*\[J")  # the sentence's first tag calls it a judgement
+_OWN = re.compile(r"[^\[]*\[J")  # the next tag calls it a judgement
 _FORM = re.compile(r"\|[^|]{0,30}\d\s*\}")  # "| hours, 1}"
 _OPERATOR = re.compile(r"[-+*/−×÷^]|\w\(")
 
@@ -51,8 +51,8 @@ class Formulas:
         text, start, end = match.string, match.start(), match.end()
         before = _FORMULA.sub("", text[max(start - 600, 0) : start].rpartition("\n")[2])
         before = re.split(r"[.!?] (?=[A-Z])", before)[-1]
-        after = _FORMULA.sub("", text[end : end + 600].partition("\n")[0])
-        after = re.split(r"[.!?] (?=[A-Z])", after)[0]
+        rest = _FORMULA.sub("", text[end : end + 600].partition("\n")[0])
+        after = re.split(r"[.!?] (?=[A-Z])", rest)[0]
         # A sign or unit beside the braces belongs to the result, which has its own.
         formula, _, form = written.rstrip("}").partition("|")
         beside = (part.strip() for part in (match["sign"], match["unit"]) if part)
@@ -63,12 +63,14 @@ class Formulas:
         cited = (*labels(written), *(label for name in used for label in self._labels[name]))
         if named:
             self._labels[named[0].strip("{= \n")] = cited
-        if calculation.fault and match["body"] and _OWN.match(after):
+        # One tag may close several sentences of reasoning, but none that cites a source.
+        is_own = _OWN.match(after) or (_OWN.match(rest) and "[E" not in before + written)
+        if calculation.fault and match["body"] and is_own:
             # An estimate from the writer's own assumptions. Code does its arithmetic, but the
             # result is then only text in a judgement, and does not count as a calculation.
             estimate = self._calculator.calculate(f"{formula}|{form}", before + after, True)
             if not estimate.fault:
-                self._found.append((match[0], estimate.shown))
+                self._found.append((match[0], f"{estimate.shown}[J]"))
                 return chr(_FIRST + len(self._found) - 1)
         if match["body"] is None:
             calculation = results.failed(calculation, "The formula has no closing brace.")

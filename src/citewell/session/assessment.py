@@ -53,8 +53,13 @@ class Assessment:
         everything: Sequence[Excerpt] = (),
         question: str = "",
         move_citations: bool = False,
+        sparing: bool = False,
     ) -> None:
-        """`everything` is all that was read. A cited statement may draw on it if citations move."""
+        """`everything` is all that was read. A cited statement may draw on it if citations move.
+
+        When `sparing`, the judge reads only what is cited, unless code misses a figure there.
+        """
+        self._sparing = sparing
         self._entries = entries
         self._verifier = verifier
         self._everything = everything
@@ -114,11 +119,13 @@ class Assessment:
         if entry.cited:
             passages = await self._verifier.to_read((entry.claim, sources), ruled)
         else:
-            passages = await self._closest(at, sources, ruled) + await self._cited_around(at)
+            passages = await self._cited_around(at)
+            if details or not (self._sparing and passages):
+                passages = await self._closest(at, sources, ruled) + passages
         best = self._ruled[at] = ruled
         # Reasoning is not expected to be in its passages' words.
         strays = not (entry.reasoning or ruled.calculation) and _poorly_covered(text, passages)
-        lacking = ruled.final or strays
+        lacking = ruled.final or (strays and not self._sparing)
         if lacking and self._may_look_further(at, sources):
             wide = await self._check(at, self._everything, False)
             if wide.settled and wide.verdict == "supported":

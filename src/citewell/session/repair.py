@@ -142,7 +142,15 @@ class Repair:
     def _assessment(self, entries: Sequence[PlacedClaim], widen: bool = True) -> Assessment:
         read = self._context.retractions.usable_documents() if widen else []
         everything = [Excerpt.whole(document) for document in read]
-        return Assessment(entries, self._verifier, everything, self._question, move_citations=True)
+        sparing = self._context.options.depth == "quick"
+        return Assessment(
+            entries,
+            self._verifier,
+            everything,
+            self._question,
+            move_citations=True,
+            sparing=sparing,
+        )
 
     async def _mend(
         self, placed: Sequence[_Placed], outcomes: Mapping[int, Assessed], search: bool

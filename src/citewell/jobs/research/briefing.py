@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import asyncio
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from citewell.domain.documents import Passage
+from citewell.domain.documents import Document, Passage
 from citewell.domain.drafts import Span
 from citewell.domain.errors import ServiceError
 from citewell.domain.report import Usage
@@ -17,6 +18,7 @@ from citewell.llm.budget import Price
 from citewell.llm.errors import PromptTooLongError
 from citewell.llm.evidence import in_reading_order, labelled, published, shown
 from citewell.llm.prompts import Prompt, clip, tokens
+from citewell.reading.passages import cut
 from citewell.session.context import Context
 
 if TYPE_CHECKING:
@@ -30,6 +32,7 @@ LEAST_WINDOW = 4000  # in a smaller one, the full instructions would crowd out t
 REPLY_SHARE = 0.35
 REPAIR_SHARE = 0.15
 SECTIONS_COST = 4  # times that of writing in one reply
+LEADING = 20  # passages
 LABELS_A_LINE = 8  # lines that do not fit are left out whole
 THINKING_SHARE = 0.25  # at most, for a model that thinks
 
@@ -44,7 +47,7 @@ LENGTHS: dict[Size, Length] = {
     "answer": Length("what a full answer needs, which is seldom over 250 words", 1500),
     "report": Length("1,800 to 2,300 words if the question has the breadth; never pad", 8000),
 }
-QUICK_REPORT = Length("what a full answer needs, up to about 1,200 words; never pad", 2800)
+QUICK_REPORT = Length("1,700 to 2,000 words if the question has the breadth; never pad", 6000)
 # To a narrow question the writer gets what the researcher cited, and only this many passages more.
 SPARE_PASSAGES = {"figure": 1, "answer": 3}
 
@@ -89,6 +92,7 @@ async def briefing(
     room = min(room, max(most, needed))
     if behind and size in SPARE_PASSAGES:
         passages = passages[: len(behind) + SPARE_PASSAGES[size]]
+    passages = passages if model.small else _with_headers(passages, len(behind), documents)
     fitting = labelled(passages, room, documents).values()
     ordered = fitting if model.small else in_reading_order(fitting)
     evidence = {f"E{number}": passage for number, passage in enumerate(ordered, 1)}
@@ -111,6 +115,20 @@ async def briefing(
     prompt = model.prompt(task, evidence=material, notes=guidance, **given)
     parts = {"question": question, "evidence": material, "notes": guidance}
     return Briefing(prompt, evidence, reply, parts, in_sections)
+
+
+def _with_headers(
+    passages: Sequence[Passage], behind: int, documents: Mapping[str, Document]
+) -> list[Passage]:
+    """A proposal or a standard says only in its header which version it is for.
+
+    One that is much drawn on gets that too, though not before those `behind` the findings.
+    """
+    drawn = Counter(passage.url for passage in passages[: max(behind, LEADING)])
+    headed = (documents[url] for url, count in drawn.items() if count > 1 and documents[url].status)
+    headers = [first for document in headed for first in cut(document)[:1]]
+    at = max(behind, LEADING)
+    return list({Span.of(p): p for p in (*passages[:at], *headers, *passages[at:])}.values())
 
 
 async def _left(model: LanguageModel, price: Price, context: Context) -> dict[str, float]:

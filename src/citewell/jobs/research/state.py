@@ -108,7 +108,7 @@ class Effort(NamedTuple):
 
 
 EFFORT: dict[Depth, Effort] = {
-    "quick": Effort(1, 0, 0, 12_000),
+    "quick": Effort(1, 0, 0, 11_000),
     "standard": Effort(3, 3, 48_000, 18_000),
     "deep": Effort(5, 6, 250_000, 50_000),
 }
