@@ -21,7 +21,7 @@ def pick(page, name, data):
 
 
 def test_files_are_picked_dropped_listed_removed_and_named_in_errors(page, api):
-    sent = requests(page, "/api/documents")
+    sent = requests(page, r"/api/documents\?")
     page.goto(api.url)
     page.get_by_label("Question").fill(QUESTION)
     minutes = files.docx(f"<w:p><w:r><w:t>{world.PLANT[0]}</w:t></w:r></w:p>")
