@@ -2,7 +2,7 @@ import pytest
 from standins import world
 
 from citewell.domain.documents import Document
-from citewell.ranking import multilingual
+from citewell.ranking import embedding_order, multilingual
 from citewell.ranking.index import PassageIndex
 from citewell.ranking.language import is_english, may_be_foreign
 
@@ -151,7 +151,9 @@ def test_a_missing_model_is_named_as_the_cause(ranker_with, index_of):
     assert "CITEWELL_MULTILINGUAL_EMBEDDER" in ranker.problems[0].message
 
 
-def test_a_large_index_is_entered_by_its_titles(ranker_with, index_of, monkeypatch):
+@pytest.mark.parametrize("outlined", [10, 1000])
+def test_a_large_index_is_entered_by_its_titles(ranker_with, index_of, monkeypatch, outlined):
+    monkeypatch.setattr(embedding_order, "OUTLINED_WHOLE", outlined)
     monkeypatch.setattr(multilingual, "EMBEDDED_WHOLE", 10)
     monkeypatch.setattr(multilingual, "CHOSEN", 5)
     steps = []

@@ -22,10 +22,20 @@ _FIXED_SIZES = {1: 8, 5: 4}
 def without_weights(graph: Path) -> bytes:
     """The model, in which each large tensor is a reference to its place in the file `graph`."""
     with graph.open("rb") as file:
-        return b"".join(_rewritten(file, graph.stat().st_size, _TO_WEIGHTS, graph.name))
+        return b"".join(_rewritten(file, graph.stat().st_size, _TO_WEIGHTS, []))
 
 
-def _rewritten(file: BinaryIO, end: int, path: tuple[int, ...], name: str) -> Iterator[bytes]:
+def places(graph: Path) -> list[range]:
+    """The bytes of the file that each large tensor takes."""
+    found: list[range] = []
+    with graph.open("rb") as file:
+        list(_rewritten(file, graph.stat().st_size, _TO_WEIGHTS, found))
+    return found
+
+
+def _rewritten(
+    file: BinaryIO, end: int, path: tuple[int, ...], left_out: list[range]
+) -> Iterator[bytes]:
     while (start := file.tell()) < end:
         field, kind = divmod(_read_varint(file), 8)
         if kind == _VARINT:
@@ -40,9 +50,11 @@ def _rewritten(file: BinaryIO, end: int, path: tuple[int, ...], name: str) -> It
             file.seek(start)
             yield file.read(offset + size - start)
         elif path[1:]:
-            yield _delimited(field, b"".join(_rewritten(file, offset + size, path[1:], name)))
+            yield _delimited(field, b"".join(_rewritten(file, offset + size, path[1:], left_out)))
         else:
             file.seek(size, io.SEEK_CUR)
+            left_out.append(range(offset, offset + size))
+            name = Path(file.name).name
             for key, value in {"location": name, "offset": offset, "length": size}.items():
                 entry = _delimited(1, key.encode()) + _delimited(2, str(value).encode())
                 yield _delimited(_EXTERNAL_DATA, entry)

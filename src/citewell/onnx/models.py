@@ -16,6 +16,7 @@ from citewell.onnx import catalogue, preparation
 from citewell.onnx.catalogue import HubModel, HubUnreachableError, ModelError
 from citewell.onnx.runtime import Embedder, Entailment, MultilingualEmbedder, Reranker
 from citewell.onnx.session import Model
+from citewell.onnx.sketching import SketchingEmbedder
 from citewell.settings import PREFIX, Settings
 
 Loader = Callable[[Model], Any]
@@ -153,7 +154,9 @@ class LocalModels:
         return self._open(role, folder, key=folder.name)
 
     def _open(self, role: _Role, folder: Path, key: str | None = None) -> Any:
-        return _open(role.loader, folder, key, self._settings.accelerator)
+        can_sketch = folder == preparation.location(catalogue.EMBEDDER, self._settings.cache)
+        loader = SketchingEmbedder if can_sketch and role is _EMBEDDER else role.loader
+        return _open(loader, folder, key, self._settings.accelerator)
 
 
 def _advice(role: _Role, error: Exception) -> str:

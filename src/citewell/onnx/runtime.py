@@ -52,6 +52,12 @@ class Network:
         """
         return list(_workers().map(self._run_one, texts))
 
+    def tokens(self, text: str) -> list[int]:
+        """Without the marks that the network expects at either end."""
+        return self._tokenizer.encode(
+            self._clip(text), add_special_tokens=False, padding=None, truncation=None
+        ).ids
+
     def _run_one(self, text: Text) -> Floats:
         encoding = self._tokenizer.encode(
             self._clip(text) if isinstance(text, str) else [self._clip(part) for part in text],
@@ -84,12 +90,12 @@ class Embedder:
             "pooling_mode_cls_token"
         )
         (sample,) = self.network.run(["sample"])
-        self._width = sample.shape[-1]
-        if self._width < 16:
+        self.width = sample.shape[-1]
+        if self.width < 16:
             raise ValueError("it gives scores, not vectors")
 
     def embed(self, texts: Sequence[str]) -> Floats:
-        vectors = np.zeros((len(texts), self._width), dtype=np.float32)
+        vectors = np.zeros((len(texts), self.width), dtype=np.float32)
         for row, output in enumerate(self.network.run(texts)):
             tokens = np.atleast_2d(output)
             vector = tokens[0] if self._first_token else tokens.mean(axis=0)

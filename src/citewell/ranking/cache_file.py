@@ -85,6 +85,11 @@ class CacheDatabase:
                 compact(connection, self._path)
                 self._sealed = _seal(self._path, unless=self._sealed)
 
+    def extend(self, schema: str) -> None:
+        """Run statements with IF NOT EXISTS, for what files of the same version may lack."""
+        with self.reading() as connection:
+            connection.executescript(schema)
+
     def close(self) -> None:
         self._close()
 

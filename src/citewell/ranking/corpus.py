@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from citewell.domain.documents import Passage
 from citewell.domain.events import OnProgress
-from citewell.onnx.runtime import Embedder
+from citewell.onnx.runtime import Embedder, Floats
+from citewell.onnx.sketching import SketchingEmbedder
 from citewell.ranking.index import IndexedPassage, IndexedSection, PassageIndex
 from citewell.ranking.vectors import Ids
 
@@ -139,11 +140,15 @@ class Corpus:
     def passage(self, key: Key) -> Passage:
         return self._entries[key].passage
 
-    def embed(self, embedder: Embedder, keys: Iterable[Key]) -> None:
-        """Store a vector for each of `keys` that has none."""
+    def embed(self, embedder: Embedder, keys: Iterable[Key]) -> dict[Key, Floats]:
+        """The vector of each of `keys`. Those that were lacking are stored."""
+        found = {}
         for place, ids in self._by_index(keys).items():
             index = self.indexes[place]
             embed_passages(embedder, index, index.without_vector(embedder.key, among=ids))
+            for number, vector in index.vectors_of(embedder.key, ids).items():
+                found[self._key(place, number)] = vector
+        return found
 
     def embed_all_if_few(self, embedder: Embedder, at_most: int) -> None:
         """In a small index, a passage can be found by meaning that shares no word with a query."""
@@ -155,8 +160,12 @@ class Corpus:
         among = self._foreign[place].tolist() if self._english is False else None
         return self._inside(place, self.indexes[place].without_vector(embedder.key, among))
 
-    def sections(self, place: int) -> list[IndexedSection]:
-        sections = self.indexes[place].sections()
+    def titles(self, place: int) -> dict[str, str]:
+        titles = self.indexes[place].titles(self._english)
+        return {url: title for url, title in titles.items() if url in (self.fits or titles)}
+
+    def sections(self, place: int, urls: Iterable[str]) -> list[IndexedSection]:
+        sections = self.indexes[place].sections(urls)
         firsts = np.array([section.ids[0] for section in sections], np.int64)
         return list(compress(sections, self.in_scope(place, firsts)))
 
@@ -188,6 +197,25 @@ def embed_in_batches(
         batch = ids[start : start + step]
         embed_passages(embedder, index, index.without_vector(embedder.key, among=batch))
         on_progress("Embedding passages", start + len(batch), len(ids))
+
+
+def sketch_in_blocks(
+    embedder: SketchingEmbedder,
+    index: PassageIndex,
+    blocks: Sequence[range],
+    on_progress: OnProgress,
+    deadline: float,
+) -> None:
+    done, total = 0, sum(map(len, blocks))
+    for block in blocks:
+        if time.monotonic() >= deadline:
+            break
+        entries = index.entries(block)
+        if len(entries) == len(block):  # or another process has replaced the document
+            texts = [in_context(entries[number].passage) for number in block]
+            index.sketches.add(embedder.key, block, embedder.sketch(texts))
+        done += len(block)
+        on_progress("Embedding passages", done, total)
 
 
 def embed_passages(embedder: Embedder, index: PassageIndex, ids: Sequence[int]) -> None:

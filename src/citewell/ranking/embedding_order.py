@@ -1,39 +1,47 @@
 """Chooses by titles and headings which passages of a large folder are worth embedding."""
 
 from collections import defaultdict
-from itertools import islice
+from itertools import chain, islice
+from typing import TypeVar
 
 import numpy as np
 
 from citewell.domain.events import OnProgress
 from citewell.onnx.runtime import Embedder, Floats
+from citewell.ranking.corpus import Corpus
 from citewell.ranking.index import IndexedSection, PassageIndex
 
 LABELS = 2500  # the outline goes as deep as this many allow, and always has the titles
 OPENED = 24  # how many of its best entries are looked into
-INNER_LABELS = 600
-PER_SECTION = 24
+# Passages. To list the sections of more takes seconds, so the titles choose among documents first.
+OUTLINED_WHOLE = 50_000
+INNER_LABELS = 200
+PER_SECTION = 4
 DEEPEST = 6
 BATCH = 64
 
+Member = TypeVar("Member")
+
 
 def promising(
-    index: PassageIndex,
-    sections: list[IndexedSection],
-    embedder: Embedder,
-    query: Floats,
-    on_progress: OnProgress,
+    corpus: Corpus, place: int, embedder: Embedder, query: Floats, on_progress: OnProgress
 ) -> list[int]:
     """The ids of passages, from the sections whose headings are nearest to `query` downwards."""
 
-    def nearest_first(groups: dict[str, list[IndexedSection]]) -> list[list[IndexedSection]]:
-        labels = list(groups)
+    def nearest_first(groups: dict[str, list[Member]]) -> list[list[Member]]:
+        index, labels = corpus.indexes[place], list(groups)
         cosines = np.einsum("ij,j->i", _vectors(index, embedder, labels, on_progress), query)
         return [groups[labels[row]] for row in np.argsort(-cosines, kind="stable")]
 
+    titled = defaultdict(list)
+    for url, title in corpus.titles(place).items():
+        titled[title].append(url)
+    by_titles = corpus.sizes[place] > OUTLINED_WHOLE and len(titled) > OPENED
+    documents = nearest_first(titled)[:OPENED] if by_titles else list(titled.values())
+    sections = corpus.sections(place, chain.from_iterable(documents))
     outline = _grouped(sections, 0)
     for depth in range(1, DEEPEST):
-        if len(deeper := _grouped(sections, depth)) > LABELS:
+        if by_titles or len(deeper := _grouped(sections, depth)) > LABELS:
             break
         outline = deeper
     ranked = nearest_first(outline)

@@ -18,6 +18,7 @@ from citewell.onnx.runtime import Floats
 from citewell.ranking import language, words
 from citewell.ranking.cache_file import CacheDatabase
 from citewell.ranking.naming import Card, card_of
+from citewell.ranking.sketches import Sketches
 from citewell.ranking.vectors import Ids, VectorCache, Vectors
 from citewell.reading import passages as cutting
 
@@ -51,6 +52,7 @@ CREATE TABLE receipts (url TEXT PRIMARY KEY, stamp TEXT, kind TEXT, cause TEXT);
 CREATE TABLE totals (passages INTEGER, removals INTEGER);
 INSERT INTO totals VALUES (0, 0)
 """
+_CONTENTS = ("vectors", "sketches", "passages", "identities", "documents", "receipts")
 _CARD = TypeAdapter(Card)
 # A receipt for no file. If a killed process leaves it, the next one erases that too, and so ends
 # the work.
@@ -90,6 +92,7 @@ class PassageIndex:
 
     def __init__(self, path: Path | None) -> None:
         self._database = CacheDatabase(path, SCHEMA, VERSION)
+        self.sketches = Sketches(self._database)
         self._vectors: dict[str, VectorCache] = {}
         self.problems: list[Problem] = []
         if reason := self._database.discarded:
@@ -148,7 +151,7 @@ class PassageIndex:
             db.execute("PRAGMA secure_delete = ON")
             if urls is None:
                 db.execute("INSERT INTO words (words) VALUES ('delete-all')")
-                for table in ("vectors", "passages", "identities", "documents", "receipts"):
+                for table in _CONTENTS:
                     db.execute(f"DELETE FROM {table}")
                 db.execute("UPDATE totals SET passages = 0, removals = removals + 1")
             for url in urls or ():
@@ -296,13 +299,23 @@ class PassageIndex:
             ).fetchone()
         return np.array(json.loads(listed), np.int64)
 
-    def sections(self) -> list[IndexedSection]:
+    def titles(self, english: bool | None) -> dict[str, str]:
+        """By URL: of the documents that are in English, of those that are not, or of all."""
+        with self._database.reading() as db:
+            rows = db.execute(
+                "SELECT url, title FROM documents WHERE english = coalesce(?, english)", (english,)
+            )
+            return dict(rows)
+
+    def sections(self, urls: Iterable[str]) -> list[IndexedSection]:
         """The passages under each path of headings, those of the cleanest documents first."""
         with self._database.reading() as db:
             rows = db.execute(
                 "SELECT title, headings, json_group_array(p.id)"
                 " FROM passages p JOIN documents d ON d.id = p.document"
-                " GROUP BY document, headings ORDER BY cleanness DESC, url, min(p.id)"
+                " WHERE url IN (SELECT value FROM json_each(?))"
+                " GROUP BY document, headings ORDER BY cleanness DESC, url, min(p.id)",
+                (json.dumps(list(urls)),),
             ).fetchall()
         return [
             IndexedSection(title, tuple(json.loads(path)), json.loads(ids))
@@ -334,6 +347,15 @@ class PassageIndex:
             if model not in self._vectors or self._vectors[model].removals != removals:
                 self._vectors[model] = VectorCache(model, removals)
             return self._vectors[model].read(db, passages)
+
+    def vectors_of(self, model: str, ids: Sequence[int]) -> dict[int, Floats]:
+        with self._database.reading() as db:
+            rows = db.execute(
+                "SELECT passage, vector FROM vectors"
+                " WHERE model = ? AND passage IN (SELECT value FROM json_each(?))",
+                (model, json.dumps(ids)),
+            ).fetchall()
+        return {number: np.frombuffer(blob, np.float16).astype(np.float32) for number, blob in rows}
 
     def without_vector(self, model: str, among: Sequence[int] | None = None) -> list[int]:
         source = "passages" if among is None else "(SELECT value AS id FROM json_each(:among))"
@@ -376,6 +398,7 @@ def _replace(db: sqlite3.Connection, url: str, receipt: Receipt | None) -> None:
             (number, *_columns(title, about, *said)),
         )
         db.execute("DELETE FROM vectors WHERE passage = ?", (number,))
+    db.execute("DELETE FROM sketches WHERE document = ?", (owner,))
     db.execute("DELETE FROM passages WHERE document = ?", (owner,))
     db.execute("DELETE FROM identities WHERE url = ?", (url,))
     db.execute("DELETE FROM documents WHERE id = ?", (owner,))

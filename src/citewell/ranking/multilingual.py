@@ -7,7 +7,7 @@ from citewell.ranking.corpus import Corpus, Key, embed_in_batches
 from citewell.ranking.search import PER_SEED, Search, sigmoid
 
 EMBEDDED_WHOLE = 2500  # an index of up to this many passages, which takes about half a minute
-CHOSEN = 400  # passages of a larger one, for each query
+CHOSEN = 64  # passages of a larger one, for each query
 WEAK_LINK = 3
 
 
@@ -38,14 +38,16 @@ class MultilingualSearch(Search):
 
     def _embed_first(self, embedder: Embedder) -> None:
         for place, index in enumerate(self.corpus.indexes):
-            missing = self.corpus.without_vector(place, embedder)
-            if missing and self.corpus.sizes[place] > EMBEDDED_WHOLE:
-                sections = self.corpus.sections(place)
-                query = self.cosines.vector
+            size, stored = self.corpus.sizes[place], index.vectors(embedder.key).ids
+            if self.corpus.in_scope(place, stored).sum() >= size:
+                continue
+            if size > EMBEDDED_WHOLE:
                 chosen = embedding_order.promising(
-                    index, sections, embedder, query, self._on_progress
+                    self.corpus, place, embedder, self.cosines.vector, self._on_progress
                 )
                 missing = index.without_vector(embedder.key, among=chosen[:CHOSEN])
+            else:
+                missing = self.corpus.without_vector(place, embedder)
             embed_in_batches(embedder, index, missing, self._on_progress)
 
     def _names_something(self) -> bool:

@@ -14,8 +14,9 @@ from citewell.domain.events import OnProgress
 from citewell.domain.report import Problem
 from citewell.onnx.models import LocalModels
 from citewell.onnx.runtime import Floats
+from citewell.onnx.sketching import SketchingEmbedder
 from citewell.ranking import language, naming, relevance, words
-from citewell.ranking.corpus import Corpus, embed_in_batches
+from citewell.ranking.corpus import Corpus, embed_in_batches, sketch_in_blocks
 from citewell.ranking.index import PassageIndex, cards_of
 from citewell.ranking.multilingual import MultilingualSearch
 from citewell.ranking.naming import Card, Scope
@@ -26,6 +27,8 @@ OTHERS_SHARE = 0.5  # of the places that an upload or a named report gets
 PER_STATEMENT = 2  # passages
 # Passages for each second allowed. With more to do, hundreds of such turns would not finish them.
 WITHIN_REACH = 20_000
+# Passages that lack a vector. The transformer takes about half a minute over this many.
+SKETCHED_ABOVE = 2500
 
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]")
 
@@ -173,14 +176,20 @@ class Ranker:
     def embed_missing(
         self, index: PassageIndex, seconds: float | None, on_progress: OnProgress
     ) -> None:
-        """Store vectors for the passages that have none: all, or as many as `seconds` allow."""
+        """Store vectors for the passages that have none: all, or as many as `seconds` allow.
+
+        Those of a large index are sketches, which only choose what a search embeds in full.
+        """
         left = math.inf if seconds is None else seconds
         for english in (True, False):
             corpus = Corpus([index], english)
             if corpus.size and left > 0 and (embedder := self._models.embedder(not english)):
                 deadline = time.monotonic() + left
-                missing = corpus.without_vector(0, embedder)
-                if len(missing) <= WITHIN_REACH * left:
+                if isinstance(embedder, SketchingEmbedder) and _needs_sketches(corpus, embedder):
+                    blocks = index.sketches.missing(embedder.key)
+                    if sum(map(len, blocks)) <= WITHIN_REACH * left:
+                        sketch_in_blocks(embedder, index, blocks, on_progress, deadline)
+                elif len(missing := corpus.without_vector(0, embedder)) <= WITHIN_REACH * left:
                     embed_in_batches(embedder, index, missing, on_progress, deadline)
                 left = deadline - time.monotonic()
 
@@ -207,6 +216,14 @@ class Ranker:
         models = self._models
         embedder, reranker = models.embedder(multilingual=True), models.reranker(multilingual=True)
         return MultilingualSearch(query, corpus, embedder, reranker, limit, models.on_progress)
+
+
+def _needs_sketches(corpus: Corpus, embedder: SketchingEmbedder) -> bool:
+    """An index that has nearly all its full vectors keeps to those, which are better."""
+    return (
+        corpus.indexes[0].sketches.exist(embedder.key)
+        or len(corpus.without_vector(0, embedder)) > SKETCHED_ABOVE
+    )
 
 
 def _in_turns(rankings: Sequence[tuple[list[Passage], float]], limit: int) -> list[Passage]:

@@ -53,6 +53,7 @@ class Ranked(NamedTuple):
 class Search:
     """Making one builds and reranks the shortlist; `hits` follows names as far as it is read."""
 
+    by_words = BY_WORDS
     by_meaning = BY_MEANING
     reranked = RERANKED
     reranker_weight = RERANKER
@@ -83,7 +84,8 @@ class Search:
         if self.embedder:
             self._embed_first(self.embedder)
             self.cosines.refresh()
-        self._admit(_best(self._bm25, max(BY_WORDS, 2 * limit)))
+        self._admit(_best(self._bm25, max(self.by_words, 2 * limit)))
+        self._admit(self.cosines.roughly_nearest(max(self.by_meaning, limit)))
         self._admit(self.cosines.nearest(max(self.by_meaning, limit)))
         self._rerank(_best(self._values, max(self.reranked, min(limit, 100))))
         # A chain of facts starts from something that the query names.
