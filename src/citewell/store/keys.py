@@ -105,7 +105,7 @@ class Keys:
             Key(
                 id=row.id,
                 name=row.name,
-                created_at=row.created_at,
+                created_at=row.created_at.replace(tzinfo=UTC),
                 revoked=row.revoked,
                 limits=row.limits,
                 person=row.person is not None,
