@@ -1,10 +1,10 @@
 """Peak memory while many large files are uploaded at once, and what deleting them leaves.
 
-    python benchmarks/uploads.py [--files 20] [--megabytes 40] [--kind text|word] [--postgres]
+    python benchmarks/uploads.py [--files 20] [--megabytes 40] [--kind KIND] [--postgres]
 
-A text file is prose throughout, which is the most that a reader can be given. A Word file is a page
-of prose beside a large picture, as large files mostly are. Memory is the sum of the resident sets
-of the server, its worker and its readers, sampled every 20 ms. It needs Linux.
+A `text` file is prose throughout, and a `table` is a CSV file. A `word` file is a page of prose
+beside a large picture, as large files mostly are. Memory is the sum of the resident sets of the
+server, its worker and its readers, sampled every 20 ms. It needs Linux.
 """
 
 import argparse
@@ -38,6 +38,12 @@ def write(folder: Path, number: int, kind: str, size: int) -> Path:
             package.writestr("word/media/image9.png", MARKER.encode() + chance.randbytes(size))
         return path
     words = " ".join([*world.PLANT, *world.FISH, *world.BREAD]).split()
+    if kind == "table":
+        notes = (" ".join(chance.choices(words, k=14)) for _ in range(10_000))
+        rows = "".join(f'{n},"{note}",{n * 7}\n' for n, note in enumerate(notes))
+        text = f"id,note,{MARKER} {number}\n" + rows * (size // len(rows))
+        (path := folder / f"{number}.csv").write_text(text)
+        return path
     page = "".join(f"{' '.join(chance.choices(words, k=80))}.\n\n" for _ in range(500))
     text = f"File {number} is about {MARKER}.\n\n" + page * (size // len(page) + 1)
     (path := folder / f"{number}.txt").write_text(text[:size])
@@ -70,7 +76,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--files", type=int, default=20)
     parser.add_argument("--megabytes", type=int, default=40)
-    parser.add_argument("--kind", choices=["text", "word"], default="text")
+    parser.add_argument("--kind", choices=["text", "table", "word"], default="text")
     parser.add_argument("--postgres", action="store_true")
     asked = parser.parse_args()
     with ExitStack() as stack:

@@ -277,6 +277,13 @@ class Document(Origin):
         return bisect_right(self.page_starts, offset) or None
 
 
+class PackedDocument(NamedTuple):
+    """For one that is only to be stored: as objects, a long table takes several times the room."""
+
+    text_sha256: str
+    json: bytes
+
+
 _Span = TypeVar("_Span", Block, SourceTable)
 
 

@@ -16,7 +16,7 @@ from typing import Self
 
 from pydantic import BaseModel
 
-from citewell.domain.documents import Document
+from citewell.domain.documents import Document, PackedDocument
 from citewell.domain.errors import CitewellError, UnreadableError
 from citewell.domain.threads import cores
 from citewell.reading import worker
@@ -121,6 +121,11 @@ class ReaderPool:
         check_size(len(data))
         header = {"url": url, "content_type": content_type or ""}
         return Document.model_validate_json(await self._read(header, data))
+
+    async def read_packed(self, data: bytes, url: str) -> PackedDocument:
+        check_size(len(data))
+        reply = await self._read({"url": url, "digest": ""}, data)
+        return PackedDocument(reply[:64].decode(), reply[64:])
 
     async def parse(self, path: Path, parser: Callable[[bytes, str], BaseModel]) -> bytes:
         """What a module's function makes of the file's bytes and suffix, as JSON."""

@@ -17,6 +17,7 @@ from pkgutil import resolve_name
 from queue import SimpleQueue
 from typing import BinaryIO
 
+from citewell.domain.documents import sha256
 from citewell.domain.errors import UnreadableError
 from citewell.domain.threads import limit_pools
 from citewell.reading import scans
@@ -80,7 +81,8 @@ def _answer(header: dict[str, str], data: bytes) -> bytes:
             result = resolve_name(header["parser"])(data, header["argument"])
             return DOCUMENT + bytes(result.model_dump_json().encode(errors="replace"))
         document = parse(data, header["url"], header.get("content_type"))
-        return DOCUMENT + document.model_dump_json().encode()
+        digest = sha256(document.text).encode() if "digest" in header else b""
+        return DOCUMENT + digest + document.model_dump_json().encode()
     except NoTextError as error:
         kind, message = NO_TEXT, str(error)
     except UnreadableError as error:

@@ -60,7 +60,7 @@ class Receiver:
                 return known
             await asyncio.to_thread(uploads.require_room, owner, size)
             read_as = f"{name}.md" if _is_bundle(name) else name
-            document = await self._pool.read_bytes(
+            document = await self._pool.read_packed(
                 await asyncio.to_thread(_content, name, file), f"file:///{quote(read_as)}"
             )
             return await asyncio.to_thread(uploads.add, owner, name, file, document)

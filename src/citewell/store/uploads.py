@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 import sqlalchemy as sa
 
-from citewell.domain.documents import UPLOAD, Document, Frozen, sha256
+from citewell.domain.documents import UPLOAD, Document, Frozen, PackedDocument, sha256
 from citewell.domain.errors import NotFoundError, UsageError
 from citewell.store import parts
 from citewell.store.database import Database, take_turn
@@ -43,15 +43,19 @@ class Uploads:
     def require_room(self, owner: str, size: int) -> None:
         self._database.run(lambda connection: _require_room(connection, owner, size))
 
-    def add(self, owner: str, name: str, data: bytes | BinaryIO, document: Document) -> Upload:
+    def add(
+        self, owner: str, name: str, data: bytes | BinaryIO, document: Document | PackedDocument
+    ) -> Upload:
         """A new upload, or the one that has the same name and content."""
         self._database.reserve.require()
         file = io.BytesIO(data) if isinstance(data, bytes) else data
-        read = io.BytesIO(document.__pydantic_serializer__.to_json(document))
+        if isinstance(document, Document):
+            document = PackedDocument(sha256(document.text), document.model_dump_json().encode())
+        read = io.BytesIO(document.json)
         digest, reading = parts.digest_of(file), parts.digest_of(read)
         size = file.seek(0, io.SEEK_END)
         row = {"id": secrets.token_hex(8), "name": name, "size": size}
-        row["text_sha256"] = sha256(document.text)
+        row["text_sha256"] = document.text_sha256
 
         def work(connection: sa.Connection) -> Upload:
             take_turn(connection, TURN)
