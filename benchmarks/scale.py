@@ -3,8 +3,7 @@
     python benchmarks/scale.py --docs PYTHON_DOCS [--times 10]
 
 Each further copy respells another half of the vocabulary, so that it is not folded into the rest.
-Indexing is what `ask` waits for: reading, cutting and storing. To embed every passage takes far
-longer, so that is timed on a sample, and the last queries run over random vectors in their place.
+Indexing is what `ask` waits for: reading, cutting and storing. `search` waits for embedding too.
 CPU time includes child processes. It needs a POSIX system.
 """
 
@@ -23,7 +22,6 @@ from functools import cache
 from multiprocessing import get_context
 from pathlib import Path
 
-import numpy as np
 from relevance import ABOUT_PYTHON, lines, quiet
 
 from citewell.onnx.models import LocalModels
@@ -32,10 +30,10 @@ from citewell.reading.pool import ReaderPool
 from citewell.settings import Settings
 from citewell.sources.folder import Folder
 
-QUERIES = lines(ABOUT_PYTHON)[:20]
+# Not the same ones twice, because a query stores the vectors of its shortlist.
+QUERIES, OTHER_QUERIES = lines(ABOUT_PYTHON)[:15], lines(ABOUT_PYTHON)[15:30]
 FOREIGN = ["如何取消一个异步任务？", "Wie lese ich eine CSV-Datei?", "如何把列表排序？"]
 TAG_OR_WORD = re.compile(r"<[^<>]*>|(?<![^\s>])([A-Za-z]{3,})(?=[\s,.<])")
-EMBEDDING_SECONDS = 3
 
 
 def respelled(text, spelling):
@@ -81,15 +79,6 @@ def time_queries(label, work, queries):
     )
 
 
-def fill_with_random_vectors(index, embedder):
-    missing, chance = index.without_vector(embedder.key), np.random.default_rng(0)
-    width = embedder.embed(["width"]).shape[1]
-    for start in range(0, len(missing), 5000):
-        ids = missing[start : start + 5000]
-        matrix = chance.standard_normal((len(ids), width), np.float32)
-        index.add_vectors(embedder.key, ids, matrix / np.linalg.norm(matrix, axis=1)[:, None])
-
-
 def measure(path, home):
     """Runs in a process of its own, so that the peak of memory is this folder's."""
 
@@ -115,17 +104,15 @@ def measure(path, home):
         )
     )
 
-    models = LocalModels(Settings.load(), quiet)
-    ranker, embedder = Ranker(models), models.embedder()
+    ranker = Ranker(LocalModels(Settings.load(), quiet))
     ranker.warm_up()
     time_queries("A query, nothing embedded beforehand", evidence, QUERIES)
-    before = len(index.without_vector(embedder.key))
-    _, spent = timed(ranker.embed_missing, index, EMBEDDING_SECONDS, quiet)
-    done = before - len(index.without_vector(embedder.key))
-    print(f"  Embedding: {done / spent:.0f} passages a CPU-second")
-    fill_with_random_vectors(index, embedder)
-    time_queries("Loading every vector, with a query", evidence, QUERIES[:1])
-    time_queries("A query, with every vector", evidence, QUERIES)
+    print(
+        "  Embedding: {:.1f} s ({:.1f} CPU)".format(
+            *timed(ranker.embed_missing, index, None, quiet)
+        )
+    )
+    time_queries("Another query, all embedded", evidence, OTHER_QUERIES)
     time_queries("The first query in another language", evidence, FOREIGN[:1])
     time_queries("Later ones", evidence, FOREIGN[1:])
     folder.close()

@@ -38,7 +38,7 @@ def test_a_sketch_finds_by_meaning_and_only_the_shortlist_is_embedded(ranker, in
     assert steps == [(done, 72) for done in range(1, 73)]
     assert len(index.without_vector(key)) == 72
     assert ranker.search(QUERY, [index], 1)[0].title == "Cars"
-    assert len(index.without_vector(key)) == 72 - 24
+    assert len(index.without_vector(key)) == 72 - 40
     assert [p.title for p in ranker.search(QUERY, [index], 3, within=["Owls"])] == ["Owls"]
 
 
@@ -57,7 +57,7 @@ def test_sketches_follow_documents_that_are_replaced_or_erased(ranker, index_of,
     assert index.sketches.missing(key) == [range(73, 74)]
     ranker.embed_missing(index, None, quiet)
     assert ranker.search("bakery dough", [index], 1)[0].title == "Bread"
-    assert len(index.sketches.cosines(key, np.ones(384, np.float32), None)[0]) == 72
+    assert len(index.sketches.nearness(key, np.ones(384, np.float32), None)[0]) == 72
     index.erase(None)
     assert not index.sketches.exist(key)
 
@@ -71,10 +71,11 @@ def test_an_index_from_before_sketches_is_kept_and_long_documents_resume(tmp_pat
         db.execute("DROP TABLE sketches")
     with closing(PassageIndex(path)) as index:
         assert (len(index), index.problems) == (5, [])
-        index.sketches.add("model", range(1, 3), np.float32([[0.3, 0], [0, 0.2]]))
+        index.sketches.add("model", range(1, 3), np.float32([[0.2, 0], [0, 0.2]]))
         assert index.sketches.missing("model") == [range(3, 5), range(5, 6)]
-        ids, cosines = index.sketches.cosines("model", np.float32([1, 1]), ["a"])
-        assert (ids.tolist(), cosines.tolist()) == ([1, 2], pytest.approx([0.3, 0.2]))
+        ids, near = index.sketches.nearness("model", np.float32([1, 0]), ["a"])
+        # Without the common direction, (1, 1), the query is (0.5, -0.5).
+        assert (ids.tolist(), near.tolist()) == ([1, 2], pytest.approx([0.1, -0.1]))
 
 
 def test_an_index_with_full_vectors_keeps_to_them(ranker, index_of, key, monkeypatch):

@@ -49,9 +49,9 @@ class Cosines:
         (sketch,) = embedder.sketch([self._query])
         found = []
         for place in self._sketched:
-            ids, cosines = corpus.indexes[place].sketches.cosines(embedder.key, sketch, corpus.fits)
+            ids, near = corpus.indexes[place].sketches.nearness(embedder.key, sketch, corpus.fits)
             inside = corpus.in_scope(place, ids)
-            found += _highest(corpus.keys(place, ids[inside]), cosines[inside], count)
+            found += _highest(corpus.keys(place, ids[inside]), near[inside], count)
         return found
 
     def ensure(self, keys: Sequence[Key]) -> None:

@@ -15,7 +15,7 @@ LABELS = 2500  # the outline goes as deep as this many allow, and always has the
 OPENED = 24  # how many of its best entries are looked into
 # Passages. To list the sections of more takes seconds, so the titles choose among documents first.
 OUTLINED_WHOLE = 50_000
-INNER_LABELS = 200
+INNER_LABELS = 128
 PER_SECTION = 4
 DEEPEST = 6
 BATCH = 64

@@ -7,7 +7,8 @@ from citewell.ranking.corpus import Corpus, Key, embed_in_batches
 from citewell.ranking.search import PER_SEED, Search, sigmoid
 
 EMBEDDED_WHOLE = 2500  # an index of up to this many passages, which takes about half a minute
-CHOSEN = 64  # passages of a larger one, for each query
+CHOSEN = 48  # passages of a larger one, for each query
+SHORTENED = 20  # candidates by words, and reranked ones, when time has gone on choosing those
 WEAK_LINK = 3
 
 
@@ -42,6 +43,7 @@ class MultilingualSearch(Search):
             if self.corpus.in_scope(place, stored).sum() >= size:
                 continue
             if size > EMBEDDED_WHOLE:
+                self.by_words = self.reranked = SHORTENED
                 chosen = embedding_order.promising(
                     self.corpus, place, embedder, self.cosines.vector, self._on_progress
                 )

@@ -15,6 +15,7 @@ from citewell.ranking.cosines import Cosines
 
 BY_WORDS = 40
 BY_MEANING = 24
+BY_SKETCH = 40
 EMBEDDED_WHOLE = 64  # an index of up to this many passages
 RERANKED = 16
 SEEDS = 3  # how many of the best passages have their names followed
@@ -85,7 +86,7 @@ class Search:
             self._embed_first(self.embedder)
             self.cosines.refresh()
         self._admit(_best(self._bm25, max(self.by_words, 2 * limit)))
-        self._admit(self.cosines.roughly_nearest(max(self.by_meaning, limit)))
+        self._admit(self.cosines.roughly_nearest(max(BY_SKETCH, limit)))
         self._admit(self.cosines.nearest(max(self.by_meaning, limit)))
         self._rerank(_best(self._values, max(self.reranked, min(limit, 100))))
         # A chain of facts starts from something that the query names.

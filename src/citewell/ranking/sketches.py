@@ -4,9 +4,11 @@ They are scanned from the file for each query, so they take no memory, however l
 """
 
 import json
-from collections.abc import Iterable
+import sqlite3
+from collections.abc import Collection, Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from citewell.onnx.runtime import Floats
 from citewell.ranking.cache_file import CacheDatabase
@@ -61,21 +63,36 @@ class Sketches:
         with self._database.reading() as db:
             return bool(db.execute("SELECT 1 FROM sketches WHERE model = ?", (model,)).fetchone())
 
-    def cosines(self, model: str, query: Floats, urls: Iterable[str] | None) -> tuple[Ids, Floats]:
-        """For the sketched passages of these documents, or of all."""
-        among = (
-            " AND document IN"
-            " (SELECT id FROM documents WHERE url IN (SELECT value FROM json_each(:urls)))"
-        )
+    def nearness(
+        self, model: str, query: Floats, urls: Collection[str] | None
+    ) -> tuple[Ids, Floats]:
+        """For the sketched passages of these documents, or of all.
+
+        What they have in common, such as a company's name, is taken out of the query first.
+        """
         ids, found = [np.zeros(0, np.int64)], [np.zeros(0, np.float32)]
-        scaled = query / ONE
+        common = np.zeros(len(query), np.float32)
         with self._database.reading() as db:
-            for first, count, packed in db.execute(
-                "SELECT first, count, matrix FROM sketches WHERE model = :model"
-                + ("" if urls is None else among),
-                {"model": model, "urls": json.dumps(list(urls or ()))},
-            ):
-                matrix = np.frombuffer(packed, np.int8).reshape(count, -1)
-                ids.append(np.arange(first, first + count))
-                found.append(np.einsum("ij,j->i", matrix, scaled))
+            for _, matrix in _blocks(db, model, urls):
+                common += matrix.sum(axis=0, dtype=np.int16)  # which holds a block's worth
+            common /= max(np.linalg.norm(common), 1)
+            rest = (query - np.dot(query, common) * common) / ONE
+            for first, matrix in _blocks(db, model, urls):
+                ids.append(np.arange(first, first + len(matrix)))
+                found.append(np.einsum("ij,j->i", matrix, rest))
         return np.concatenate(ids), np.concatenate(found)
+
+
+def _blocks(
+    db: sqlite3.Connection, model: str, urls: Collection[str] | None
+) -> Iterator[tuple[int, NDArray[np.int8]]]:
+    among = (
+        " AND document IN"
+        " (SELECT id FROM documents WHERE url IN (SELECT value FROM json_each(:urls)))"
+    )
+    for first, count, packed in db.execute(
+        "SELECT first, count, matrix FROM sketches WHERE model = :model"
+        + ("" if urls is None else among),
+        {"model": model, "urls": json.dumps(list(urls or ()))},
+    ):
+        yield first, np.frombuffer(packed, np.int8).reshape(count, -1)
