@@ -69,7 +69,7 @@ class Checker:
         if len(wording.text) > LONGEST_CLAIM:
             reason = f"It is over {LONGEST_CLAIM:,} characters long. Check it sentence by sentence."
             return Judgement("unchecked", 0.0, reason)
-        return _Case(Rules(wording, candidates), self._models).judge(entail)
+        return _Case(Rules(wording, candidates, claim.versions), self._models).judge(entail)
 
 
 def _corrected(claim: Claim, found: Judgement) -> str | None:

@@ -18,6 +18,7 @@ class Claim(NamedTuple):
     before: str = ""
     heading: str = ""
     calculation: Calculation | None = None  # of which the text gives the result
+    versions: tuple[str, ...] = ()  # that the question names: the 12 of "PostgreSQL 12"
 
     @classmethod
     def of(cls, sentence: Sentence, before: str = "", heading: str = "") -> "Claim":

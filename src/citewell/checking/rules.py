@@ -35,8 +35,11 @@ _MOVING = stems(" ".join(polarity.MOVEMENTS))
 
 
 class Rules:
-    def __init__(self, claim: Wording, candidates: Candidates) -> None:
+    def __init__(
+        self, claim: Wording, candidates: Candidates, versions: Sequence[str] = ()
+    ) -> None:
         self.claim = claim
+        self._versions = versions
         self.candidates = candidates
         self._subject = subjects.subject(claim)
         self._stranger = self._subject and subjects.set_aside_others(self._subject, candidates)
@@ -58,7 +61,10 @@ class Rules:
             return Comparison(figure, [Sighting(1.0, self._cells[figure], figure)], None)
         if self._tables.explains(figure):
             return Comparison(figure, [], None, implied=True)
-        return quantities.compare(figure, self.claim, self.candidates, not self.english)
+        found = quantities.compare(figure, self.claim, self.candidates, not self.english)
+        # The reader's own version needs no source, unless the source has another in its place.
+        is_readers = figure.text in self._versions and not (figure.unit or found.rival)
+        return found._replace(implied=True) if is_readers and found.fails else found
 
     def verdict(self) -> Judgement | None:
         """What needs no model: another's figures, a cell, a wrong figure, a copy."""

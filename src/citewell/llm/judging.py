@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from citewell.llm.model import LanguageModel
 
 # Larger batches repeat fewer passages. Smaller ones are answered sooner, and with more care.
-BATCH = 70
+BATCH, SPARING_BATCH = 70, 130
 BATCH_TOKENS = 24_000
 TOKENS_PER_ANSWER = 70
 QUESTION_TOKENS = 200
@@ -81,10 +81,11 @@ class Rewrites(BaseModel):
     rewrites: list[Rewrite]
 
 
-def batches(items: Sequence[Item]) -> list[Sequence[Item]]:
+def batches(items: Sequence[Item], sparing: bool = False) -> list[Sequence[Item]]:
     """In order and of even length, since neighbours share their passages."""
     texts = {Span.of(passage): passage.text for item in items for passage in item.passages}
-    count = max(len(items) / BATCH, sum(map(tokens, texts.values())) / BATCH_TOKENS)
+    most = SPARING_BATCH if sparing else BATCH
+    count = max(len(items) / most, sum(map(tokens, texts.values())) / BATCH_TOKENS)
     size = math.ceil(len(items) / math.ceil(count)) if items else 1
     return [items[at : at + size] for at in range(0, len(items), size)]
 

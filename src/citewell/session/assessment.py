@@ -57,7 +57,7 @@ class Assessment:
     ) -> None:
         """`everything` is all that was read. A cited statement may draw on it if citations move.
 
-        When `sparing`, the judge reads only what is cited, unless code misses a figure there.
+        When `sparing`, the judge gets fewer calls, and only what is cited unless a figure lacks.
         """
         self._sparing = sparing
         self._entries = entries
@@ -77,7 +77,7 @@ class Assessment:
         if await self._verifier.judge():
             items = dict(zip(waiting, await asyncio.gather(*map(self._item, waiting)), strict=True))
             asked = [item for item in items.values() if item]
-            opinions = await self._verifier.opinions(asked, self._question)
+            opinions = await self._verifier.opinions(asked, self._question, self._sparing)
             judged = [item for item in asked if item.number in opinions]
             await asyncio.gather(*(self._accept(item, opinions[item.number]) for item in judged))
             waiting = [item.number - 1 for item in asked if item.number not in opinions]

@@ -12,7 +12,7 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from citewell.checking import judgements
+from citewell.checking import judgements, versions
 from citewell.checking.calculations.calculator import Calculator
 from citewell.checking.claims import Claim, Excerpt, Judgement
 from citewell.domain.body import Grid, text_of
@@ -59,6 +59,7 @@ class Repair:
         self._evidence = evidence
         self._context = context
         self._question = question
+        self._versions = versions.named_in(question)
         self._verifier = context.verifier
         self._judge = self._verifier.alongside(self._verifier.judge())
 
@@ -125,7 +126,7 @@ class Repair:
     def _entry(self, placed: _Placed) -> PlacedClaim:
         documents, sentence, part = self._context.record.documents, placed.sentence, placed.part
         form: Form = "step" if part.task else "sentence"
-        claim = placed.claim
+        claim = placed.claim._replace(versions=self._versions)
         if part.kind == "row" or part.kind == "heading":
             form = part.kind
         if form == "heading":

@@ -127,7 +127,9 @@ class Verifier:
     async def to_read(self, case: Case, ruled: Judgement) -> list[Passage]:
         return await asyncio.to_thread(self.passages.to_read, *case, ruled.quotes, MOST_PASSAGES)
 
-    async def opinions(self, items: Sequence[Item], question: str = "") -> dict[int, Opinion]:
+    async def opinions(
+        self, items: Sequence[Item], question: str = "", sparing: bool = False
+    ) -> dict[int, Opinion]:
         """By the items' numbers. What the judge did not decide is left to the local checker."""
         model = await self.judge() if items else None
         if model is None:
@@ -140,7 +142,7 @@ class Verifier:
                 lambda judge: judging.judge(judge, batch, known, question), len(batch), "statements"
             )
 
-        answered = await asyncio.gather(*map(ask, judging.batches(items)))
+        answered = await asyncio.gather(*map(ask, judging.batches(items, sparing)))
         return {n: one for found in answered for n, one in found.items() if one.verdict != "unsure"}
 
     async def consult(
