@@ -25,7 +25,7 @@ async def work(attempt: Attempt, context: Context) -> Report:
     attempt.on_stop = outcome.stopped
     has_model = context.roles.name("research") != NONE
     async with aclosing(HeadStart()) as head_start:
-        if context.options.docs:
+        if context.options.has_files:
             context.library.open()
         if not await asyncio.to_thread(record.rows, checkpoints):
             record.withdraw(p for p in record.problems if p.kind in REPEATABLE)
