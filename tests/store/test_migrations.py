@@ -41,3 +41,37 @@ def test_refreshes_from_before_watches_join_their_chains(new_database, tmp_path)
             ("second", "first", True, 1),
             ("first", None, True, None),
         ]
+
+
+def test_a_new_store_is_what_the_migrations_would_make(tmp_path):
+    def schema(engine):
+        found = sa.inspect(engine)
+        return {
+            table: (
+                {
+                    c["name"]: (str(c["type"]), c["nullable"], c["default"])
+                    for c in found.get_columns(table)
+                },
+                found.get_pk_constraint(table)["constrained_columns"],
+                sorted(
+                    (i["column_names"], i["unique"])
+                    for i in found.get_indexes(table, include_auto_indexes=True)
+                ),
+                sorted(
+                    (key["constrained_columns"], key["referred_table"], str(key["options"]))
+                    for key in found.get_foreign_keys(table)
+                ),
+            )
+            for table in found.get_table_names()
+        }
+
+    migrated = sa.create_engine(f"sqlite:///{tmp_path}/migrated.db")
+    with migrated.begin() as connection:
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", "citewell.store:migrations")
+        command.upgrade(config, "head")
+        revision = connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
+    with closing(Store(tmp_path)) as store:
+        assert schema(store.database.engine) == schema(migrated)
+        assert store.database.value(sa.text("SELECT version_num FROM alembic_version")) == revision
+    migrated.dispose()

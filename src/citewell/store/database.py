@@ -38,6 +38,10 @@ _POSTGRES_FULL = "53100"
 
 logger = logging.getLogger(__name__)
 
+_VERSION = sa.Table(
+    "alembic_version", sa.MetaData(), sa.Column("version_num", sa.String(32), primary_key=True)
+)
+
 
 class DatabaseDownError(StorageError):
     """The database did not answer for a long time."""
@@ -209,13 +213,9 @@ def _revision(connection: sa.Connection) -> str | None:
 
 
 def _migrate(connection: sa.Connection) -> None:
-    if (_revision(connection) or "") > tables.REVISION:
+    if ((found := _revision(connection)) or "") > tables.REVISION:
         raise UsageError("The runs were stored by a newer citewell. Upgrade it.")
     connection.rollback()
-    # Alembic is slow to import, and most commands find the schema up to date.
-    from alembic import command
-    from alembic.config import Config
-
     if connection.dialect.name == "sqlite":
         connection.exec_driver_sql("PRAGMA auto_vacuum = INCREMENTAL")
         connection.exec_driver_sql("PRAGMA journal_mode = WAL")
@@ -224,7 +224,16 @@ def _migrate(connection: sa.Connection) -> None:
     else:
         connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
         connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
-    config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", "citewell.store:migrations")
-    command.upgrade(config, "head")
+    if found is None and connection.dialect.name == "sqlite":
+        tables.metadata.create_all(connection)
+        _VERSION.create(connection, checkfirst=True)
+        connection.execute(_VERSION.insert().values(version_num=tables.REVISION))
+    else:
+        # Alembic is slow to import, and a first answer should not wait for it.
+        from alembic import command
+        from alembic.config import Config
+
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", "citewell.store:migrations")
+        command.upgrade(config, "head")
     connection.commit()
