@@ -16,7 +16,7 @@ from citewell.onnx import catalogue, preparation
 from citewell.onnx.catalogue import HubModel, HubUnreachableError, ModelError
 from citewell.onnx.runtime import Embedder, Entailment, MultilingualEmbedder, Reranker
 from citewell.onnx.session import Model
-from citewell.onnx.sketching import SketchingEmbedder
+from citewell.onnx.sketching import ScreeningEmbedder, SketchingEmbedder
 from citewell.settings import PREFIX, Settings
 
 Loader = Callable[[Model], Any]
@@ -30,10 +30,15 @@ class _Role(NamedTuple):
     loader: Loader
     without: str
     follows: str | None = None  # unless it is named, it is off when this setting is "none"
+    default_loader: Loader | None = None  # one that relies on how the default's file is laid out
 
 
 _EMBEDDER = _Role(
-    "embedder", catalogue.EMBEDDER, Embedder, "passages were found by their words alone (BM25)"
+    "embedder",
+    catalogue.EMBEDDER,
+    Embedder,
+    "passages were found by their words alone (BM25)",
+    default_loader=SketchingEmbedder,
 )
 _RERANKER = _Role("reranker", catalogue.RERANKER, Reranker, "BM25's matches were not reranked")
 _MULTILINGUAL_EMBEDDER = _Role(
@@ -43,6 +48,7 @@ _MULTILINGUAL_EMBEDDER = _Role(
     "the language of the question or of the sources could not be ranked by meaning, and only"
     " passages that share its words were found",
     follows="embedder",
+    default_loader=ScreeningEmbedder,
 )
 _MULTILINGUAL_RERANKER = _Role(
     "multilingual_reranker",
@@ -154,8 +160,8 @@ class LocalModels:
         return self._open(role, folder, key=folder.name)
 
     def _open(self, role: _Role, folder: Path, key: str | None = None) -> Any:
-        can_sketch = folder == preparation.location(catalogue.EMBEDDER, self._settings.cache)
-        loader = SketchingEmbedder if can_sketch and role is _EMBEDDER else role.loader
+        is_default = folder == preparation.location(role.default, self._settings.cache)
+        loader = (is_default and role.default_loader) or role.loader
         return _open(loader, folder, key, self._settings.accelerator)
 
 

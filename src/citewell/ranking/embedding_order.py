@@ -8,6 +8,7 @@ import numpy as np
 
 from citewell.domain.events import OnProgress
 from citewell.onnx.runtime import Embedder, Floats
+from citewell.onnx.sketching import ScreeningEmbedder
 from citewell.ranking.corpus import Corpus
 from citewell.ranking.index import IndexedSection, PassageIndex
 
@@ -15,6 +16,7 @@ LABELS = 2500  # the outline goes as deep as this many allow, and always has the
 OPENED = 24  # how many of its best entries are looked into
 # Passages. To list the sections of more takes seconds, so the titles choose among documents first.
 OUTLINED_WHOLE = 50_000
+SCREENED = 4000  # of the headings under those
 INNER_LABELS = 128
 PER_SECTION = 4
 DEEPEST = 6
@@ -24,13 +26,18 @@ Member = TypeVar("Member")
 
 
 def promising(
-    corpus: Corpus, place: int, embedder: Embedder, query: Floats, on_progress: OnProgress
+    corpus: Corpus,
+    place: int,
+    embedder: Embedder,
+    query: str,
+    vector: Floats,
+    on_progress: OnProgress,
 ) -> list[int]:
     """The ids of passages, from the sections whose headings are nearest to `query` downwards."""
 
     def nearest_first(groups: dict[str, list[Member]]) -> list[list[Member]]:
         index, labels = corpus.indexes[place], list(groups)
-        cosines = np.einsum("ij,j->i", _vectors(index, embedder, labels, on_progress), query)
+        cosines = np.einsum("ij,j->i", _vectors(index, embedder, labels, on_progress), vector)
         return [groups[labels[row]] for row in np.argsort(-cosines, kind="stable")]
 
     titled = defaultdict(list)
@@ -46,7 +53,10 @@ def promising(
         outline = deeper
     ranked = nearest_first(outline)
     inner = _grouped([section for group in ranked[:OPENED] for section in group], DEEPEST)
-    groups = [*nearest_first(dict(islice(inner.items(), INNER_LABELS))), *ranked]
+    labels = list(islice(inner, SCREENED))
+    if isinstance(embedder, ScreeningEmbedder):
+        labels = embedder.screen(query, labels, INNER_LABELS)
+    groups = [*nearest_first({label: inner[label] for label in labels[:INNER_LABELS]}), *ranked]
     chosen = ([number for section in group for number in section.ids] for group in groups)
     return list(dict.fromkeys(number for ids in chosen for number in ids[:PER_SECTION]))
 

@@ -45,7 +45,7 @@ class MultilingualSearch(Search):
             if size > EMBEDDED_WHOLE:
                 self.by_words = self.reranked = SHORTENED
                 chosen = embedding_order.promising(
-                    self.corpus, place, embedder, self.cosines.vector, self._on_progress
+                    self.corpus, place, embedder, self.query, self.cosines.vector, self._on_progress
                 )
                 missing = index.without_vector(embedder.key, among=chosen[:CHOSEN])
             else:

@@ -75,7 +75,7 @@ class Sketches:
         with self._database.reading() as db:
             for _, matrix in _blocks(db, model, urls):
                 common += matrix.sum(axis=0, dtype=np.int16)  # which holds a block's worth
-            common /= max(np.linalg.norm(common), 1)
+            common /= max(float(np.linalg.norm(common)), 1.0)
             rest = (query - np.dot(query, common) * common) / ONE
             for first, matrix in _blocks(db, model, urls):
                 ids.append(np.arange(first, first + len(matrix)))
