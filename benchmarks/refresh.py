@@ -5,7 +5,7 @@
 
 With --additions, each document of data/refresh_additions.json is asked about with no language
 model. It then gains one correction or update, or one harmless addition, and the report is
-refreshed with --model. docs/refresh.md says which sets were used to make the rules.
+refreshed with --model. docs/benchmarks.md says which sets were used to make the rules.
 
 With --docs, each page is saved as text and asked about, so that a digest quotes the sentence which
 holds the first fragment. The fragment is then replaced by the second or the third.

@@ -8,10 +8,12 @@ from pathlib import Path
 import pytest
 from typer.main import get_command
 
+from citewell import Researcher
 from citewell.cli import app
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+README = PAGES[0].read_text("utf-8")
 
 
 def blocks(*languages):
@@ -27,7 +29,7 @@ def blocks(*languages):
 
 @pytest.mark.parametrize("code", blocks("python"))
 def test_a_python_example_runs_and_prints_what_it_says(code, capsys):
-    shutil.copytree(ROOT / "docs", "docs")
+    shutil.copytree(ROOT / "examples", "examples")
     exec(code, {})
     printed = capsys.readouterr().out
     assert all(promised in printed for promised in re.findall(r"print\(.*\)  # (.*)", code))
@@ -42,11 +44,23 @@ def test_a_command_parses(code):
         command.make_context("citewell", words)  # raises for an unknown flag or a missing argument
 
 
-def test_the_readmes_first_command_answers(cli):
-    shutil.copytree(ROOT / "docs", "docs")
-    line = re.search(r"^\./run citewell (.*)", PAGES[0].read_text("utf-8"), re.M)[1]
+def test_the_readmes_first_command_prints_what_it_shows(cli):
+    shutil.copytree(ROOT / "examples", "examples")
+    line = re.search(r"^\./run citewell (.*)", README, re.M)[1]
+    shown = re.search(r"^```text\n(.*?)^```", README, re.M | re.S)[1]
     result = cli(*shlex.split(line, comments=True))
-    assert result.returncode == 0 and "PDF" in result.stdout
+    assert result.returncode == 0 and shown in result.stdout
+
+
+def test_the_example_memo_has_the_two_errors_that_the_readme_tells_of():
+    report = Researcher(model="none").check(ROOT / "examples" / "memo.md")
+    wrong, invented = (one for one in report.statements if one.verdict != "supported")
+    assert wrong.reason in README and "chain of bakeries" in invented.text
+
+
+def test_the_readmes_index_has_every_page():
+    index = README.partition("## Manual")[2]
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in index] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -57,7 +57,7 @@ def test_the_readmes_first_command_works_from_an_empty_cache(tmp_path, serve, em
         if not (reranker / name).exists():
             hf_hub_download(RERANKER.repo, name, revision=RERANKER.revision, local_dir=reranker)
     hub = Hub({EMBEDDER.repo: embedder, RERANKER.repo: reranker}).start(serve)
-    shutil.copytree(ROOT / "docs", "docs")
+    shutil.copytree(ROOT / "examples", "examples")
     line = re.search(r"^\./run (citewell .*)", (ROOT / "README.md").read_text("utf-8"), re.M)[1]
     command = [sys.executable, "-m", *shlex.split(line, comments=True), "--json"]
     done = subprocess.run(
@@ -65,7 +65,7 @@ def test_the_readmes_first_command_works_from_an_empty_cache(tmp_path, serve, em
     )
     report = json.loads(done.stdout)
     assert (done.returncode, report["status"], report["problems"]) == (0, "done", [])
-    assert "## Best answer" in report["markdown"] and "EPUB" in report["statements"][0]["text"]
+    assert "## Best answer" in report["markdown"] and "drought" in report["statements"][0]["text"]
     assert hub.through_xet == {EMBEDDER.repo, RERANKER.repo}
     assert not re.search("Traceback|unauthenticated|B/s", done.stderr)
 
