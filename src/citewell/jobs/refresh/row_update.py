@@ -9,6 +9,7 @@ from citewell.domain.report import FAILING, ChangeKind, Row, Statement
 from citewell.jobs.refresh.comparing import EDITED, LOST, Compared, amended
 from citewell.jobs.refresh.stated import Bearing, Stated
 from citewell.jobs.table.merging import still_failed
+from citewell.report.tables.calculated import of_result
 from citewell.report.tables.rows import DraftCell, DraftRow
 from citewell.report.tables.values import covers, shown
 
@@ -99,7 +100,11 @@ class RowUpdate:
             ):
                 overtaken.append((old, before, compared, bool(bearings)))
                 continue
-            own.append(old.model_copy(update={"sentence": now}))
+            if now.calculation and change in EDITED:  # it was worked out again
+                own.append(of_result(now.calculation, now, old.period))
+                offers = [offer for offer in offers if not covers(own[-1], offer)]
+            else:
+                own.append(old.model_copy(update={"sentence": now}))
             self._notes += [Note(change, before, name, len(own) - 1)] if change else []
         standing = befores[:1] if own else []
         for old, before, (change, now), corrected in overtaken:

@@ -16,6 +16,9 @@ from citewell.report.tables.rows import DraftRow, Tabulated
 from citewell.session.attempt import Attempt
 from citewell.session.context import Context
 
+# What was read anew for each earlier row, by its place, and the rows that are new.
+Matched = tuple[dict[int, list[DraftRow]], list[DraftRow]]
+
 
 async def refresh(
     earlier: EarlierRun, old: Tabulated, context: Context, attempt: Attempt
@@ -36,15 +39,11 @@ async def refresh(
         found.coverage = found.coverage.model_copy(update={"stopped": message})
     comparer = Comparer(earlier.documents, sources, context.verifier)
 
-    count = len(old.rows)
-    again: dict[int, list[DraftRow]] = {}
-    added: list[DraftRow] = []
-    for group in groups([*old.rows, *found.rows]):
-        fresh = [found.rows[at - count] for at in group if at >= count]
-        if min(group) < count:
-            again[min(group)] = fresh
-        else:
-            added += fresh
+    again, added = (
+        _by_document(old.rows, found.rows, sources, context.options.rows)
+        if old.kind == "documents"
+        else _by_subject(old.rows, found.rows)
+    )
     pairs = enumerate(zip(old.rows, shown.rows if shown else [], strict=True))
     updates = [
         RowUpdate(row, before, again.get(at, []), comparer.is_new) for at, (row, before) in pairs
@@ -61,6 +60,49 @@ async def refresh(
     return with_changes(
         report, [c for row, (_, notes) in rows for c in _changes(row, notes)], earlier
     )
+
+
+def _by_subject(old: Sequence[DraftRow], found: Sequence[DraftRow]) -> Matched:
+    again: dict[int, list[DraftRow]] = {}
+    added: list[DraftRow] = []
+    for group in groups([*old, *found]):
+        fresh = [found[at - len(old)] for at in group if at >= len(old)]
+        if min(group) < len(old):
+            again[min(group)] = fresh
+        else:
+            added += fresh
+    return again, added
+
+
+def _by_document(
+    old: Sequence[DraftRow],
+    found: Sequence[DraftRow],
+    sources: Mapping[str, Reread],
+    named: Sequence[str],
+) -> Matched:
+    """A document keeps its row, though its title changes or another document comes to share it."""
+    by_label = {row.label: at for at, row in enumerate(old)}
+    by_url: dict[str, int] = {}
+    for at, row in sorted(enumerate(old), key=lambda pair: pair[1].label in named):
+        for url, _, _ in row.sentence.quotes[:1]:
+            by_url.setdefault(sources[url].document.url if url in sources else url, at)
+    again: dict[int, list[DraftRow]] = {}
+    added: list[DraftRow] = []
+    others: list[DraftRow] = []
+    for row in found:
+        quotes = row.sentence.quotes
+        if row.label in named and row.label in by_label:
+            again[by_label[row.label]] = [row]
+        elif quotes and quotes[0].url in by_url:
+            again.setdefault(by_url[quotes[0].url], [row])
+        else:
+            others.append(row)
+    for row in others:  # it may have taken the place of a document that is gone
+        if row.label in by_label and by_label[row.label] not in again:
+            again[by_label[row.label]] = [row]
+        else:
+            added.append(row)
+    return again, added
 
 
 def _of_changed_sources(coverage: Coverage, earlier: EarlierRun) -> Coverage:

@@ -25,11 +25,7 @@ def parse_columns(
     asked = [_column(each) for each in ([given] if isinstance(given, str) else given)]
     if (count := len(having) + len(asked)) > MOST_COLUMNS:
         raise UsageError(f"A table has at most {MOST_COLUMNS} columns, not {count}.")
-    names = [column.name.partition("=")[0].strip() for column in asked]
-    names += [column.name for column in having]
-    columns = [
-        _with_formula(column, [*names[:at], *names[at + 1 :]]) for at, column in enumerate(asked)
-    ]
+    columns = _with_formulas(asked, having)
     seen: set[str] = set()
     for column in (*having, *columns):
         if column.name.casefold() in seen:
@@ -48,7 +44,7 @@ def _column(given: object) -> Column:
     if not isinstance(given, str):
         raise UsageError(f"A column is NAME or NAME:TYPE, such as 'amount:number', not {given!r}.")
     name, kind = given, "text"
-    if typed := re.fullmatch(r"(.*):(\s*)(\w*)\s*", given, re.DOTALL):
+    if typed := re.fullmatch(r"(.*):(\s*+)(\w*+)\s*+", given, re.DOTALL):
         # In "Risk: summary", the colon is a part of the name.
         word = typed[3].lower()
         if not typed[2] or difflib.get_close_matches(word, TYPES, cutoff=0.75):
@@ -60,6 +56,22 @@ def _column(given: object) -> Column:
     if not 0 < len(name) <= LONGEST_NAME:
         raise UsageError(f"A column needs a name of 1 to {LONGEST_NAME} characters: {given!r}.")
     return Column.model_validate({"name": name, "type": kind})
+
+
+def _with_formulas(asked: Sequence[Column], having: Sequence[Column]) -> list[Column]:
+    """A column that turns out to have no formula keeps its whole name, so others are read anew."""
+    names = [column.name.partition("=")[0].strip() for column in asked]
+    kept = [column.name for column in having]
+    while True:
+        columns = [
+            column
+            if name == column.name
+            else _with_formula(column, [*names[:at], *names[at + 1 :], *kept])
+            for at, (name, column) in enumerate(zip(names, asked, strict=True))
+        ]
+        if names == (settled := [column.name for column in columns]):
+            return columns
+        names = settled
 
 
 def _with_formula(column: Column, others: Sequence[str]) -> Column:

@@ -1,7 +1,7 @@
 """Fields at the head of a document, as memos, proposals and standards have them: "From: …"."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from citewell.domain.documents import Document
@@ -23,10 +23,10 @@ _STATES = re.compile(
     re.IGNORECASE,
 )
 # Any label, of up to four words. Within a line, only its first word may have a capital.
-_LABEL = re.compile(
-    r"(?:^([^\W\d][\w-]*(?: [\w&/-]+){0,3})|(?<=\s)([A-Z][\w-]*(?: [a-z]+){0,3})) ?:\s+",
-    re.MULTILINE,
-)
+_FIRST_LABEL = r"[^\W\d][\w-]*(?: [\w&/-]+){0,3}"
+_LATER_LABEL = r"[A-Z][\w-]*(?: [a-z]+){0,3}"
+_LATER_SMALL_LABEL = r"[^\W\d][\w-]*"  # after one in small letters, a capital tells nothing
+_DATE_LABEL = "(?:start|end|due|effective|expiry|issue|invoice|renewal|delivery) date"
 
 
 class Labelled(NamedTuple):
@@ -36,12 +36,23 @@ class Labelled(NamedTuple):
     end: int
 
 
-def labelled(document: Document) -> Iterator[Labelled]:
-    """The fields of the header, and those that are a paragraph or an item to themselves."""
+def labelled(document: Document, expected: Iterable[str] = ()) -> Iterator[Labelled]:
+    """The fields of the header, and those that are a paragraph or an item to themselves.
+
+    A reader joins lines, so only an `expected` label tells where "Acme Ltd Notice Period:" parts.
+    """
+    known = "|".join([_DATE_LABEL, *map(re.escape, filter(None, expected))])
+    usual, small = (_label(known, later) for later in (_LATER_LABEL, _LATER_SMALL_LABEL))
     for number, block in enumerate(document.blocks):
+        if block.kind not in ("paragraph", "item", "row"):
+            continue
         text = document.text[block.start : min(block.end, block.start + 4 * LONGEST_VALUE)]
-        labels = list(_LABEL.finditer(text)) if block.kind in ("paragraph", "item") else []
-        if not labels or labels[0].start() or (number >= TOP and len(labels) > 1):
+        labels = (
+            list((small if text[:1].islower() else usual).finditer(text)) if ":" in text else []
+        )
+        if not labels or labels[0].start():
+            continue
+        if len(labels) > 1 and (number >= TOP or _is_one_of_several_rows(document, number)):
             continue
         # Two capitals in a row may be one label, and then it is not plain where the value ends.
         worded = any(" " in label[1] and label[1].istitle() for label in labels if label[1])
@@ -50,10 +61,25 @@ def labelled(document: Document) -> Iterator[Labelled]:
             if (
                 value
                 and len(value) <= LONGEST_VALUE
-                and not (worded and following and following[2])
+                and not (worded and following and following[3])
             ):
                 end = block.start + label.end() + len(value)
-                yield Labelled(label[1] or label[2], value, block.start + label.start(), end)
+                name = label[1] or label[2] or label[3]
+                yield Labelled(name, value, block.start + label.start(), end)
+
+
+def _label(known: str, later: str) -> re.Pattern[str]:
+    """Its groups are a label that opens a line, a known one, and any other."""
+    return re.compile(
+        rf"(?:^({_FIRST_LABEL})|(?<=\s)(?:((?i:{known}))|({later})))(?: \([^():]{{1,40}}\))? ?:\s+",
+        re.MULTILINE,
+    )
+
+
+def _is_one_of_several_rows(document: Document, number: int) -> bool:
+    """Such a row is about one of many things, and not about the document."""
+    around = document.blocks[max(number - 1, 0) : number + 2]
+    return document.blocks[number].kind == "row" and sum(b.kind == "row" for b in around) > 1
 
 
 def told(document: Document, name: str) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """A column's formula, in which each other column stands in brackets: `[profit] / [sales] | %`."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from graphlib import CycleError, TopologicalSorter
 
@@ -18,11 +19,16 @@ def bracketed(written: str, others: Sequence[str]) -> str | None:
     """
     formula, bar, form = written.partition("|")
     # "revenue" may stand for "revenue (USD)", if no other column can be meant.
-    short = [_ASIDE.sub("", name).casefold() for name in others]
-    names = {s: name for s, name in zip(short, others, strict=True) if s and short.count(s) == 1}
-    names |= {name.casefold(): name for name in others}
-    spellings = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    named = re.compile(rf"[\[\"“]?(?<!\w)({spellings})(?![\w(])[\]\"”]?", re.IGNORECASE)
+    short = [_ASIDE.sub("", name) for name in others]
+    uses = Counter(map(str.casefold, short))
+    names = {
+        s: name for s, name in zip(short, others, strict=True) if s and uses[s.casefold()] == 1
+    }
+    names = {name: name for name in others} | {s: n for s, n in names.items() if s not in others}
+    spellings = sorted(names, key=len, reverse=True)
+    # A group for each, because a pattern and `casefold` differ on such letters as "ß" and "İ".
+    groups = "|".join(f"({re.escape(spelling)})" for spelling in spellings)
+    named = re.compile(rf"[\[\"“]?(?<!\w)(?:{groups})(?![\w(])[\]\"”]?", re.IGNORECASE)
     if not others or not named.search(formula):
         return None
     try:
@@ -30,7 +36,7 @@ def bracketed(written: str, others: Sequence[str]) -> str | None:
         read_form(form)
     except FormulaError:
         return None
-    formula = named.sub(lambda name: f"[{names.get(name[1].casefold(), name[1])}]", formula)
+    formula = named.sub(lambda at: f"[{names[spellings[(at.lastindex or 1) - 1]]}]", formula)
     return f"{formula.strip()} {bar} {form.strip()}".strip()
 
 

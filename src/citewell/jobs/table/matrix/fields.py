@@ -32,12 +32,17 @@ class _Found(NamedTuple):
 
 
 def settled(
-    column: Column, subject: str, documents: Sequence[Document], question: str
+    column: Column,
+    subject: str,
+    documents: Sequence[Document],
+    question: str,
+    columns: Sequence[Column] = (),
 ) -> list[DraftCell]:
     """The values that stand under the column's name. Nothing, unless that is plain."""
     year = next((period.year for period, _ in periods(f"{column.name} {question}")), None)
     found = [each for document in documents for each in _in_tables(column, document, year)]
-    found = found or [each for d in documents if not d.filing for each in _in_fields(column, d)]
+    unfiled = (document for document in documents if not document.filing)
+    found = found or [each for d in unfiled for each in _in_fields(column, d, columns)]
     made: list[DraftCell] = []
     for each in found:
         typed = values.typed(each.written, column.type)
@@ -66,10 +71,11 @@ def settled(
     return made if len(made) <= MOST_VALUES else []
 
 
-def _in_fields(column: Column, document: Document) -> list[_Found]:
+def _in_fields(column: Column, document: Document, columns: Sequence[Column]) -> list[_Found]:
     """A longer label will do, as "Due date" does for "date", if it is the only such one."""
     wanted = stems(labels.without_asides(column.name))
-    fields = [(stems(field.label.replace("-", " ")), field) for field in headers.labelled(document)]
+    listed = headers.labelled(document, (labels.without_asides(c.name).strip() for c in columns))
+    fields = [(stems(field.label.replace("-", " ")), field) for field in listed]
     exact = [field for own, field in fields if wanted and own == wanted]
     wider = [field for own, field in fields if wanted and wanted < own]
     return [

@@ -148,7 +148,7 @@ class _Matrix:
             if reader:
                 await reader.fill(row, subject, wanted)
             for column in () if reader else wanted:
-                asked = column, row.label, own, self._question
+                asked = column, row.label, own, self._question, columns
                 row.cells[column.name] = await asyncio.to_thread(fields.settled, *asked)
         finally:
             names = [column.name for column in unread]

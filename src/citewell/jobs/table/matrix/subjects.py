@@ -53,6 +53,11 @@ async def of_documents(context: Context) -> list[Subject]:
             label if label and counts[label.casefold()] == 1 else f"{title} ({_path(o, depth)})"
             for label, title, o in zip(labels, titles, origins, strict=True)
         ]
+    seen: Counter[str] = Counter()
+    for at, label in enumerate(labels):  # uploads have no folder, and may share a name
+        seen[label.casefold()] += 1
+        if (count := seen[label.casefold()]) > 1:
+            labels[at] = f"{label} ({count})"
     return [Subject(label.strip(), True, [o.url]) for label, o in zip(labels, origins, strict=True)]
 
 
