@@ -218,7 +218,8 @@ class Verifier:
         if (stored := self._record.recall(request)) is not None:
             return _JUDGEMENT.validate_python(stored)
         judgement = await self._check_anew(claim, excerpts, True)
-        if judgement.verdict != "unchecked" and not self.checker.problems:
+        degraded = any(p.kind != "accelerator_unavailable" for p in self.checker.problems)
+        if judgement.verdict != "unchecked" and not degraded:
             self._record.remember(request, _JUDGEMENT.dump_python(judgement, mode="json"))
         return judgement
 
