@@ -3,6 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from citewell.checking.claims import Claim, Excerpt, Judgement
@@ -243,9 +244,10 @@ class Comparer:
             if moved := self._moved(span):
                 found.append(Judgement("supported", 1.0, "", [moved]))
             else:
-                found.append(
-                    await self._said(Claim(text[span.start : span.end]), [span], verbatim=True)
-                )
+                said = await self._said(Claim(text[span.start : span.end]), [span], verbatim=True)
+                # Against a row, the checker quotes the scale and other rows too, which hides it.
+                edited = self._became(span) if said.verdict != "supported" else []
+                found.append(replace(said, quotes=edited or said.quotes))
         worst = next((each for each in found if each.verdict != "supported"), found[0])
         spans = [span for each in found for span in each.quotes]
         if spans:
