@@ -35,7 +35,8 @@ def lay_out(drafts, folder):
 
         for block in draft["draft"].split("\n\n"):
             if count < STATEMENTS:
-                count += sum(len(part.sentences) for part in read_draft(block, {}))
+                parts = read_draft(block, {})
+                count += sum(1 if part.kind == "row" else len(part.sentences) for part in parts)
                 blocks.append(re.sub(r"\[(E\d+)\]", cite, block))
     references = "\n".join(f"{n}. [Source {n}]({n}.md)" for n in numbers.values())
     report = folder / "report.md"

@@ -14,6 +14,7 @@ from citewell.reading.sentences import spans
 
 CALL_SECONDS, TOKEN_SECONDS, SEARCH_SECONDS = 0.4, 0.01, 0.8
 REPORT_TOKENS, STATEMENTS = 2000, 60
+VERDICT_TOKENS = 13  # as in a capable model's replies
 AGAIN = "Background and history: "
 # What each wrong statement adds to a true one. The writer puts one in every tenth statement.
 INVENTIONS = {
@@ -120,8 +121,8 @@ class Stage(ExitStack):
             again = [{"question": AGAIN + q} for q in questions] * (self.critiques == 1)
             reply, length = {"summary": "So far, so good.", "follow_ups": again}, 150
         elif "verdicts" in fields:  # the worst judge: it passes everything
-            opinions = [{"number": n, "reason": "", "verdict": "supported"} for n, _ in items]
-            reply, length = {"verdicts": opinions}, 40 * len(items)
+            opinions = [{"number": int(n), "verdict": "supported"} for n, _ in items]
+            reply, length = {"verdicts": opinions}, VERDICT_TOKENS * len(items)
         elif "rewrites" in fields:  # and the worst repair: it changes nothing
             reply = {"rewrites": [{"number": n, "text": text} for n, text in items]}
             length = 40 * len(items)

@@ -187,5 +187,5 @@ def test_a_table_reads_every_passage_in_a_small_window(tmp_path, model):
     standin.server, standin.window = "Groq 413", 3000
     researcher = Researcher(docs=[stations(tmp_path / "docs")], model=OTHER)
     report = researcher.table("Which tidal stations produced electricity?")
-    assert (report.status, len(report.table.rows)) == ("done", 24)
+    assert (report.problems, report.status, len(report.table.rows)) == ([], "done", 24)
     assert len(standin.calls) > len(standin.answered)

@@ -95,7 +95,7 @@ def script(report=None, **replies):
             if field in call.fields:
                 return default(call)
         if call.fields:
-            return {field: [] for field in call.fields}
+            return {field: [] for field in call.fields - {"per_document"}}
         if report:
             return report(call) if callable(report) else report
         plant = call.label_of("412 gigawatt")

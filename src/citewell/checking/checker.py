@@ -163,12 +163,9 @@ class _Case:
         parts = clauses.clauses(text)
         found = set().union(*(line.stems | line.source.label.stems for line in whole.lines))
         passed = whole.score >= scoring.SUPPORTED
-        doubted = [
-            p
-            for p in parts
-            if not passed or self._rules.candidates.share(stems(p), found) < COVERED
-        ]
-        readings = {part: _read_clause(part, reader) for part in doubted}
+        shares = {part: self._rules.candidates.share(stems(part), found) for part in parts}
+        doubted = [part for part in parts if not passed or shares[part] < COVERED]
+        readings = _read_until_mixed(sorted(doubted, key=shares.__getitem__), passed, reader)
         if readings:
             weakest = min(readings, key=lambda part: readings[part].score)
             lines = [line for each in readings.values() for line in each.lines]
@@ -269,6 +266,22 @@ class _Case:
             vectors = embedder.embed([self._rules.claim.text, *(line.text for line in lines)])
             lines = [lines[at] for at in np.argsort(-(vectors[1:] @ vectors[0]))]
         return lines[:FOREIGN_QUOTES]
+
+
+def _read_until_mixed(
+    parts: Sequence[str], passed: bool, reader: EntailmentReader
+) -> dict[str, Reading]:
+    """Once something holds and something fails, the other clauses cannot change the verdict.
+
+    `parts` come with the least likely first, and are taken from the end that is still needed.
+    """
+    readings: dict[str, Reading] = {}
+    left, seen = list(parts), {True} if passed else set()
+    while left and len(seen) < 2:
+        part = left.pop(-1 if False in seen else 0)
+        readings[part] = _read_clause(part, reader)
+        seen.add(readings[part].score >= scoring.SUPPORTED)
+    return {part: readings[part] for part in parts if part in readings}
 
 
 def _read_clause(clause: str, reader: EntailmentReader) -> Reading:

@@ -99,9 +99,9 @@ class CollectionIndexes:
         self._lock = threading.Lock()
 
     def open(self, collection_id: str) -> CollectionIndex:
-        if collection_id not in Collections(self._database).revisions():
-            return CollectionIndex(collection_id, self._database, None)
-        with self._lock:
+        with self._turn(), self._lock:
+            if collection_id not in Collections(self._database).revisions():
+                return CollectionIndex(collection_id, self._database, None)
             if collection_id not in self._open:
                 path = self._path(collection_id)
                 self._open[collection_id] = CollectionIndex(collection_id, self._database, path)
@@ -115,6 +115,14 @@ class CollectionIndexes:
 
         `pruned` has the revision of each at the caller's last turn, and is brought up to date.
         """
+        with self._turn():
+            self._prune(pruned)
+
+    def _turn(self) -> FileLock:
+        """So that no thread or process opens an index while another removes its files."""
+        return FileLock(self._folder.parent.with_name("collections.lock"))
+
+    def _prune(self, pruned: dict[str, int]) -> None:
         with self._lock:
             opened = list(self._open)
         stored = {path.name.partition(".")[0] for path in self._folder.glob("*")}
