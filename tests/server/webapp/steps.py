@@ -8,6 +8,12 @@ from axe_playwright_python.sync_playwright import Axe
 from standins import world
 
 PHONE = {"width": 390, "height": 700}
+# Every rule runs, but to describe each element that passes would take most of the time.
+AXE_OPTIONS = {"preload": False, "resultTypes": ["violations"]}
+# Or contrast would be measured at whatever point a fade has reached.
+SETTLE = """document.getAnimations()
+    .filter((each) => each.effect.getComputedTiming().endTime < Infinity)
+    .forEach((each) => each.finish())"""
 
 
 def inspect(page, name):
@@ -15,11 +21,12 @@ def inspect(page, name):
     for size, width, scheme in (("phone", 390, "dark"), ("desk", 1440, "light")):
         page.set_viewport_size({"width": width, "height": 900})
         page.emulate_media(color_scheme=scheme)
+        page.evaluate(SETTLE)
         if folder := os.environ.get("SCREENSHOTS"):
             page.screenshot(path=f"{folder}/{name}-{size}.png", caret="initial")
-        found = Axe().run(page, options={"preload": False}).response["violations"]
+        found = Axe().run(page, options=AXE_OPTIONS).response["violations"]
         serious = [v for v in found if v["impact"] in ("serious", "critical")]
-        assert [(v["id"], v["nodes"][0]["html"]) for v in serious] == []
+        assert not serious, [(v["id"], v["nodes"][0]["html"]) for v in serious]
         assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 

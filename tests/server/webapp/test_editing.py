@@ -81,7 +81,7 @@ def test_typed_text_outlives_a_reload_and_another_tabs_change(page, api, scripte
     first = api.state(run)["statements"][0]["id"]
     api.post(f"/api/research/{run}/edits", json={"revision": 1, "statement": first, "remove": True})
     press(page, "Save and check")
-    expect(page.locator(".refusal")).to_contain_text("changed elsewhere")
+    expect(page.locator(".proof .refusal")).to_contain_text("changed elsewhere")
     inspect(page, "conflict")
     press(page, "Load the latest")
     expect(page.locator("article")).not_to_contain_text("412")
