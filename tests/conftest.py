@@ -1,15 +1,17 @@
 import gc
+import math
 import os
 import signal
 import subprocess
 import sys
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 
 import platformdirs
 import pytest
-from standins import providers, reuse, world
-from standins.commands import Command
+from standins import forks, machine, providers, reuse, world
+from standins.commands import GUARD, Command
 from standins.deployment import Process
 from standins.installed import require
 from standins.models import Model
@@ -20,6 +22,7 @@ from standins.tavily import Tavily, site
 from citewell import environment
 from citewell.domain.body import Run
 from citewell.domain.documents import Document
+from citewell.domain.threads import limit_pools
 from citewell.onnx.models import LocalModels
 from citewell.ranking.index import PassageIndex
 from citewell.ranking.ranker import Ranker
@@ -31,7 +34,13 @@ from citewell.sources.providers import registry
 MODEL_CACHE = Path(os.environ.get("CITEWELL_CACHE") or platformdirs.user_cache_path("citewell"))
 # Vendors' SDKs read variables of their own, such as extra headers and tokens.
 SERVICES = ("CITEWELL_", "OPENAI_", "ANTHROPIC_", "GOOGLE_", "LANGSMITH_", "LANGCHAIN_", "OTEL_")
-GUARD = Path(__file__).parent / "guard"
+# Each worker begins with one group of long waits or costly fixtures, and short tests fill the end.
+FIRST = (
+    ("tests/server/webapp/",),
+    ("tests/server/test_workers.py", "tests/server/watching/", "tests/onnx/"),
+    ("tests/server/",),
+    ("tests/cli/", "tests/jobs/research/", "tests/test_environment.py"),
+)
 
 sys.path.insert(0, str(GUARD))
 import loopback_only  # noqa: E402
@@ -40,6 +49,41 @@ loopback_only.install()
 # A shell's background job ignores Ctrl-C, and so would every process that the tests start.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 gc.set_threshold(100_000)  # as the command does
+limit_pools()  # for the processes that this one starts
+reuse.keep_models()
+
+
+@cache
+def is_the_users(name):
+    return name in Settings.names() or name.startswith(SERVICES) or name.endswith("_API_KEY")
+
+
+def pytest_configure(config):
+    if hasattr(config, "workerinput"):
+        for name in machine.ALLOCATOR:  # the product's own processes keep the usual one
+            os.environ.pop(name, None)
+    else:
+        stack = ExitStack()
+        config.add_cleanup(stack.close)
+        stack.enter_context(machine.files_in_memory())
+        env = {name: value for name, value in os.environ.items() if not is_the_users(name)}
+        env.pop("PYTHONUNBUFFERED", None)
+        stack.enter_context(forks.session(env | {"CITEWELL_CACHE": str(MODEL_CACHE)}))
+        if getattr(config.option, "numprocesses", None):
+            os.environ.update(machine.ALLOCATOR)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    if workers := getattr(config, "workerinput", {}).get("workercount"):
+        total, groups = len(items), []
+        for starts in FIRST:
+            groups.append([item for item in items if item.nodeid.startswith(starts)])
+            items[:] = [item for item in items if not item.nodeid.startswith(starts)]
+        for number, group in enumerate(groups):  # xdist deals out equal runs of the list
+            start = math.ceil(total * (number % workers) / workers)
+            items[start:start] = group
+    gc.freeze()  # what was imported never dies
 
 
 @pytest.fixture(scope="session")
@@ -50,9 +94,8 @@ def no_service():
 
 def isolate(monkeypatch, folder, no_service):
     """Hide the user's keys, settings and runs. Child processes get the network guard."""
-    for name in list(os.environ):
-        if name in Settings.names() or name.startswith(SERVICES) or name.endswith("_API_KEY"):
-            monkeypatch.delenv(name)
+    for name in list(filter(is_the_users, os.environ)):
+        monkeypatch.delenv(name)
     # The ddgs library connects outside the socket module, where the guard cannot stop it.
     monkeypatch.setitem(sys.modules, "ddgs", None)
     for name in ("DDGS", "WIKIPEDIA", "ARXIV", "SEMANTIC_SCHOLAR", "PUBMED", "OPENALEX"):
@@ -176,7 +219,7 @@ def cli(request):
 @pytest.fixture(scope="session")
 def postgres():
     require(programs(), "Postgres", "only SQLite is tested")
-    with Postgres() as server:
+    with Postgres(fsync=False) as server:
         yield server
 
 

@@ -4,8 +4,8 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from citewell.checking.calculations.calculator import Calculator
 from citewell import Document, Passage
+from citewell.checking.calculations.calculator import Calculator
 from citewell.report import escaping
 from citewell.report.citations import Citations
 from citewell.report.formats.markdown import inline, markdown

@@ -17,7 +17,9 @@ ARGUMENTS = [
 
 
 def chromium():
-    return shutil.which("chromium") or shutil.which("chromium-browser")
+    """The shell if it is there: the full browser draws its toolbars anew for every test."""
+    found = map(shutil.which, ("chromium-headless-shell", "chromium", "chromium-browser"))
+    return next(filter(None, found), None)
 
 
 @contextmanager

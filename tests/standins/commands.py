@@ -1,44 +1,24 @@
-"""The real command in a process of its own, forked from one that has made its imports."""
+"""The real command in a process of its own. Tests fork it, and benchmarks start it afresh."""
 
-import multiprocessing
 import os
+import subprocess
 import sys
 import tempfile
-import threading
-from multiprocessing.connection import wait
 from pathlib import Path
 from signal import SIGKILL, SIGTERM
 
-from guard import loopback_only
+from standins import forks
 
-_FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(
-    [
-        "citewell.cli",
-        "citewell.researcher",
-        "citewell.jobs.research.graph",
-        "citewell.llm.clients",
-        "citewell.server.processes",
-        "pydantic_ai.models.openai",
-        "openai.resources",
-        "alembic.command",
-        "dbos",
-        "pint",
-    ]
-)
-_lock = threading.Lock()  # starting one process reads the exit codes of the others
+GUARD = Path(__file__).parents[1] / "guard"
 
 
-def _main(arguments, env, folder):
-    from citewell.cli import main
-
-    loopback_only.install()
-    os.environ.clear()
-    os.environ.update(env)
-    for number, name in enumerate(("stdout", "stderr"), 1):
-        os.dup2(os.open(Path(folder, name), os.O_WRONLY | os.O_APPEND), number)
-    sys.argv = ["citewell", *arguments]
-    main()
+def _start(arguments, streams, env):
+    if forks.session_folder():
+        return forks.Fork("citewell.cli:main", arguments, streams, env)
+    stdin, stdout, stderr = streams
+    command = [sys.executable, "-m", "citewell", *arguments]
+    env = {**env, "PYTHONPATH": str(GUARD)}
+    return subprocess.Popen(command, stdin=stdin, stdout=stdout, stderr=stderr, env=env)
 
 
 class Command:
@@ -46,12 +26,13 @@ class Command:
 
     def __init__(self, *arguments, env=None):
         self._folder = tempfile.TemporaryDirectory()
-        for name in ("stdout", "stderr"):
-            Path(self._folder.name, name).touch()
-        given = ([*map(str, arguments)], dict(env or os.environ), self._folder.name)
-        self._process = _FORKS.Process(target=_main, args=given, daemon=True)
-        with _lock:
-            self._process.start()
+        with (
+            Path(os.devnull).open("rb") as stdin,
+            Path(self._folder.name, "stdout").open("ab") as stdout,
+            Path(self._folder.name, "stderr").open("ab") as stderr,
+        ):
+            streams = (stdin, stdout, stderr)
+            self._process = _start([*map(str, arguments)], streams, env or os.environ)
         self.pid = self._process.pid
 
     def __enter__(self):
@@ -71,16 +52,13 @@ class Command:
 
     @property
     def returncode(self):
-        with _lock:
-            return self._process.exitcode
+        return self._process.poll()
 
     def wait(self, seconds=300):
-        assert wait([self._process.sentinel], seconds), "The command did not end."
-        return self.returncode
+        return self._process.wait(seconds)
 
     def send_signal(self, number):
-        if self.returncode is None:
-            os.kill(self.pid, number)
+        self._process.send_signal(number)
 
     def terminate(self):
         self.send_signal(SIGTERM)

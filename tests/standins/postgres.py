@@ -23,6 +23,9 @@ def free_port():
 
 
 class Postgres:
+    def __init__(self, fsync=True):
+        self._fsync = "on" if fsync else "off"
+
     def __enter__(self):
         self._folder = Path(tempfile.mkdtemp(prefix="citewell-postgres-"))
         self._user = "nobody" if os.getuid() == 0 else None  # it refuses to run as root
@@ -38,7 +41,7 @@ class Postgres:
         shutil.rmtree(self._folder)
 
     def start(self):
-        options = f"-h 127.0.0.1 -p {self._port} -k '' -N 200"
+        options = f"-h 127.0.0.1 -p {self._port} -k '' -N 200 -c fsync={self._fsync}"
         self._run("pg_ctl", "start", "-w", "-o", options, "-l", self._folder / "log")
 
     def stop(self):

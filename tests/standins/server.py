@@ -1,12 +1,14 @@
 """A loopback HTTP server whose behaviour is one function from a request to a reply."""
 
 import json
+import socket
 import threading
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from multiprocessing.connection import wait
 from urllib.parse import parse_qsl, urlsplit
 
 
@@ -85,9 +87,18 @@ class Server:
         self.url = f"http://{host}:{self._listener.server_port}"
 
     def __enter__(self):
-        threading.Thread(target=self._listener.serve_forever, args=(0.01,), daemon=True).start()
+        self._stop, stopped = socket.socketpair()
+        self._thread = threading.Thread(target=self._serve, args=(stopped,), daemon=True)
+        self._thread.start()
         return self
 
     def __exit__(self, *error):
-        self._listener.shutdown()
+        self._stop.close()
+        self._thread.join()
         self._listener.server_close()
+
+    def _serve(self, stopped):
+        """`serve_forever` would poll, and so be either slow to stop or always waking up."""
+        with stopped:
+            while stopped not in wait([self._listener, stopped]):
+                self._listener.handle_request()

@@ -6,7 +6,7 @@ import subprocess
 from contextlib import suppress
 
 import pytest
-from standins import world
+from standins import reuse, world
 from standins.deployment import Process
 from standins.world import QUESTION
 
@@ -35,6 +35,7 @@ def disk(tmp_path, monkeypatch):
     if not shutil.which("mount") or subprocess.run(mount, capture_output=True).returncode:
         pytest.skip("A small disk cannot be mounted here, so a full one is not tested.")
     monkeypatch.setenv("CITEWELL_HOME", str(folder / "home"))
+    monkeypatch.setattr("citewell.store.reserve.RESERVED_BYTES", reuse.RESERVED_BYTES)
     yield Disk(folder)
     subprocess.run(["umount", "--lazy", folder], check=True)
 
