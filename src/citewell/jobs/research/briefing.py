@@ -124,10 +124,10 @@ def _with_headers(
 
     One that is much drawn on gets that too, though not before those `behind` the findings.
     """
-    drawn = Counter(passage.url for passage in passages[: max(behind, LEADING)])
+    at = max(behind, LEADING)
+    drawn = Counter(passage.url for passage in passages[:at])
     headed = (documents[url] for url, count in drawn.items() if count > 1 and documents[url].status)
     headers = [first for document in headed for first in cut(document)[:1]]
-    at = max(behind, LEADING)
     return list({Span.of(p): p for p in (*passages[:at], *headers, *passages[at:])}.values())
 
 

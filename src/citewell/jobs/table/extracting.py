@@ -1,6 +1,5 @@
 """Rows from a language model, each row and cell checked against the passages that it names."""
 
-import asyncio
 from collections.abc import Mapping, Sequence
 
 from citewell.checking.claims import Claim, Excerpt, Judgement
@@ -10,6 +9,7 @@ from citewell.domain.report import Column
 from citewell.jobs.table import proposals
 from citewell.jobs.table.proposals import names
 from citewell.jobs.table.tally import Tally
+from citewell.jobs.table.turns import in_turns
 from citewell.llm.errors import PromptTooLongError, RequestRejectedError, UnusableReplyError
 from citewell.llm.tabling import Extractor, ReadRow
 from citewell.report.escaping import plain
@@ -31,23 +31,16 @@ class Extraction:
 
     async def read(self, passages: Sequence[Passage]) -> None:
         """Rows go into the tally batch by batch. If one call fails, those under way still end."""
-        waiting = list(self._extractor.batches(passages))
-        total, progress = len(waiting), self._context.record.progress("search")
+        batches = list(self._extractor.batches(passages))
+        begun, progress = 0, self._context.record.progress("search")
 
-        async def work() -> None:
-            while waiting:
-                try:
-                    await self._batch(waiting.pop(0))
-                except BaseException:
-                    waiting.clear()
-                    raise
-                progress("Extracting rows", total - len(waiting), total)
+        async def step(batch: Mapping[str, Passage]) -> None:
+            nonlocal begun
+            begun += 1
+            await self._batch(batch)
+            progress("Extracting rows", begun, len(batches))
 
-        for ending in await asyncio.gather(
-            *(work() for _ in range(AT_ONCE)), return_exceptions=True
-        ):
-            if ending:
-                raise ending
+        await in_turns(batches, step, AT_ONCE)
 
     async def _batch(self, evidence: Mapping[str, Passage], halved: bool = False) -> None:
         try:

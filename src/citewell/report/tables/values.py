@@ -5,6 +5,7 @@ import re
 from decimal import Decimal
 
 from citewell.checking import figures, units
+from citewell.checking.calculations.results import SCALES
 from citewell.checking.units import HALF_YEAR, ORDINAL, PERCENT, QUARTER, Unit
 from citewell.checking.wording import fold, stems
 from citewell.domain.body import Value
@@ -18,8 +19,8 @@ BLANKS: dict[Blank | None, str] = {
     "not_calculated": "cannot be calculated",
     None: "not found",
 }
-SCALES = {10**6: "million", 10**9: "billion", 10**12: "trillion"}
 
+_SCALE_WORDS = {size: word for word, size in SCALES.items()}
 _NOT_FOUND = {"", "unknown", "notfound", "na", "null", "none", "notstated", "notgiven"}
 _TRUTH = {"yes": True, "true": True, "no": False, "false": False}
 
@@ -120,8 +121,8 @@ def shown(value: Value, unit: str | None, scale: int = 1) -> str:
         return "yes" if value else "no"
     if isinstance(value, str):
         return value
-    if scale > 1 and (size := max(scale, 10**6)) <= abs(value) and size in SCALES:
+    if scale > 1 and (size := max(scale, 10**6)) <= abs(value) and size in _SCALE_WORDS:
         digits = (Decimal(str(value)) / size).normalize()
-        return f"{digits:,f} {SCALES[size]} {unit or ''}".strip()
+        return f"{digits:,f} {_SCALE_WORDS[size]} {unit or ''}".strip()
     bare_year = isinstance(value, int) and not unit and abs(value) < 10_000
     return f"{value if bare_year else format(value, ',')} {unit or ''}".strip().replace(" %", "%")

@@ -11,6 +11,7 @@ from citewell.jobs.table.matrix import fields, planning, subjects
 from citewell.jobs.table.matrix.reading import RowReader
 from citewell.jobs.table.matrix.subjects import Subject
 from citewell.jobs.table.preview import Preview
+from citewell.jobs.table.turns import in_turns
 from citewell.llm.errors import BudgetSpentError
 from citewell.report.tables.calculated import calculate
 from citewell.report.tables.rows import DraftRow, Tabulated
@@ -108,25 +109,18 @@ class _Matrix:
         for row, _ in self.rows if not had else ():
             row.blanks = {column.name: "not_looked_for" for column in table.columns}
         reader = RowReader(model, self._question, table, context) if model else None
-        waiting = [pair for pair in reversed(self.rows) if _unread(pair[0], table.columns)]
-        total, done, progress = len(waiting), 0, context.record.progress("search")
+        waiting = [pair for pair in self.rows if _unread(pair[0], table.columns)]
+        done, progress = 0, context.record.progress("search")
         self._show()
 
-        async def work() -> None:
+        async def step(pair: tuple[DraftRow, Subject]) -> None:
             nonlocal done
-            while waiting:
-                try:
-                    await self._fill_row(*waiting.pop(), reader)
-                except BaseException:  # the rows under way have been paid for, and still end
-                    waiting.clear()
-                    raise
-                done += 1
-                progress("Filling rows", done, total)
-                self._show()
+            await self._fill_row(*pair, reader)
+            done += 1
+            progress("Filling rows", done, len(waiting))
+            self._show()
 
-        endings = await asyncio.gather(*(work() for _ in range(AT_ONCE)), return_exceptions=True)
-        for ending in filter(None, endings):
-            raise ending
+        await in_turns(waiting, step, AT_ONCE)
         if reader is None:
             self._note_unread()
 
